@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.25)
+file(STRINGS VERSION version)
+project(trainyard VERSION ${version} LANGUAGES CXX)
+
+set(TRAINYARD_PARTS "operator;run;worker" CACHE STRING "The parts to build; each needs only its own libraries")
+
+include(cmake/toolchain.cmake)
+include(cmake/targets.cmake)
+
+find_package(Threads REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(yaml-cpp REQUIRED)
+find_package(GTest REQUIRED)
+enable_testing()
+
+add_custom_target(programs)
+
+trainyard_folders(common worker/protocol worker/config)
+if("run" IN_LIST TRAINYARD_PARTS)
+  trainyard_folders(worker/run)
+endif()
+if("worker" IN_LIST TRAINYARD_PARTS)
+  trainyard_folders(worker/backend worker/comm worker/nn worker/data worker/train)
+endif()
+if("operator" IN_LIST TRAINYARD_PARTS)
+  trainyard_folders(operator/catalog operator/api operator/plan operator/lifecycle operator/kube operator/controller
+                    operator/cli)
+endif()
+
+trainyard_write_layers()

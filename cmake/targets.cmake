@@ -1,0 +1,74 @@
+# One library per folder, named after it: operator/plan is operator_plan.
+
+# Adds source folders, each with the folder of unit tests that mirrors it.
+function(trainyard_folders)
+  foreach(folder IN LISTS ARGN)
+    foreach(path ${folder} tests/unit/${folder})
+      if(EXISTS ${PROJECT_SOURCE_DIR}/${path}/CMakeLists.txt)
+        add_subdirectory(${path})
+      endif()
+    endforeach()
+  endforeach()
+endfunction()
+
+function(trainyard_current_folder folder_variable target_variable)
+  file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
+  string(REPLACE "/" "_" target ${folder})
+  set(${folder_variable} ${folder} PARENT_SCOPE)
+  set(${target_variable} ${target} PARENT_SCOPE)
+endfunction()
+
+# trainyard_library(SOURCES file... [USES folder...] [LINKS library...])
+# USES lists the folders whose headers this one may include; hack/lint refuses any other.
+function(trainyard_library)
+  cmake_parse_arguments(arg "" "" "SOURCES;USES;LINKS" ${ARGN})
+  trainyard_current_folder(folder target)
+  add_library(${target} STATIC ${arg_SOURCES})
+  string(REPLACE "/" "_" used "${arg_USES}")
+  target_link_libraries(${target} PUBLIC ${used} ${arg_LINKS})
+  string(JOIN " " layer ${folder} ${arg_USES})
+  set_property(GLOBAL APPEND PROPERTY TRAINYARD_LAYERS ${layer})
+endfunction()
+
+# trainyard_program(NAME main.cc): a program in bin/, made of this folder's library and a main function.
+function(trainyard_program name main)
+  trainyard_current_folder(folder target)
+  add_executable(${name} ${main})
+  target_link_libraries(${name} PRIVATE ${target})
+  target_compile_definitions(${name} PRIVATE TRAINYARD_VERSION="${PROJECT_VERSION}")
+  add_dependencies(programs ${name})
+endfunction()
+
+# trainyard_tests(SOURCES file... [LINKS library...]): in tests/unit/X, the tests of folder X, as build/tests/X_test.
+function(trainyard_tests)
+  cmake_parse_arguments(arg "" "" "SOURCES;LINKS" ${ARGN})
+  trainyard_current_folder(folder target)
+  string(REPLACE "tests_unit_" "" subject ${target})
+  add_executable(${subject}_test ${arg_SOURCES})
+  target_link_libraries(${subject}_test PRIVATE ${subject} ${arg_LINKS} GTest::gmock GTest::gtest_main)
+  target_compile_options(${subject}_test PRIVATE -O0)  # halves the time to compile them
+  set_target_properties(${subject}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
+  gtest_discover_tests(${subject}_test TEST_PREFIX ${subject}. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                       NO_PRETTY_VALUES PROPERTIES TIMEOUT 120)
+endfunction()
+
+# Compiles a text file into this folder's library, as `std::string_view FUNCTION()`.
+function(trainyard_embed namespace function file)
+  trainyard_current_folder(folder target)
+  get_filename_component(file ${file} ABSOLUTE)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(READ ${file} text)
+  file(CONFIGURE OUTPUT ${function}.cc @ONLY CONTENT [[
+#include <string_view>
+namespace @namespace@ {
+std::string_view @function@() { return R"embedded(@text@)embedded"; }
+}
+]])
+  target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${function}.cc)
+endfunction()
+
+function(trainyard_write_layers)
+  get_property(layers GLOBAL PROPERTY TRAINYARD_LAYERS)
+  string(JOIN "\n" text ${layers})
+  file(WRITE ${CMAKE_BINARY_DIR}/layers.txt "${text}\n")
+endfunction()

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace trainyard {
+
+// The `count` candidates that take the fewest edits to reach from `word`, nearest first. Case is ignored.
+std::vector<std::string> nearest(std::string_view word, const std::vector<std::string>& candidates, std::size_t count);
+
+// The way out for a misspelt word: `did you mean "x"?` if a candidate is close, else the list of candidates.
+std::string suggestion(std::string_view word, const std::vector<std::string>& candidates);
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator);
+
+// Every part, empty ones included.
+std::vector<std::string> split(std::string_view text, char separator);
+
+// At most `maxBytes` of `text`, never ending inside a UTF-8 character. A cut is marked with "...".
+std::string shorten(std::string_view text, std::size_t maxBytes);
+
+}  // namespace trainyard

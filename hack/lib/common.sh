@@ -1,0 +1,52 @@
+# shellcheck shell=bash
+# Sourced by the scripts in hack/: where things are, and how missing tools get installed.
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+BUILD=${TRAINYARD_BUILD:-$ROOT/build}
+CACHE=${TRAINYARD_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/trainyard}
+PYTHON_ENV=$CACHE/python
+VERSION=$(<"$ROOT/VERSION")
+export ROOT BUILD CACHE PYTHON_ENV VERSION
+
+say() { echo "==> $*" >&2; }
+die() { echo "${0##*/}: $*" >&2; exit 1; }
+
+# Installs those of the given Debian packages that are missing.
+need_packages() {
+  local package missing=() sudo=()
+  command -v dpkg-query >/dev/null || { say "Not Debian: assuming that the equivalents of these are installed: $*"; return; }
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
+    sudo=(sudo)
+  fi
+  say "Installing, as root: ${missing[*]}"
+  "${sudo[@]}" apt-get -qq update
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600 install -y \
+    --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+conda_client() { command -v micromamba || command -v mamba || command -v conda; }
+
+# conda_env DIR PACKAGE...: makes DIR an environment of these conda-forge packages.
+conda_env() { "$(conda_client)" create -q -y -p "$1" --override-channels -c conda-forge "${@:2}" >/dev/null; }
+
+# Makes PYTHON_ENV hold PyTorch and the test tools.
+need_python() {
+  local torch=2.14.1 tools=(numpy pytest pyyaml ruff mypy types-pyyaml)
+  local stamp="$torch ${tools[*]}"
+  [[ $(cat "$PYTHON_ENV/.stamp" 2>/dev/null) != "$stamp" ]] || return 0
+  say "Installing PyTorch $torch and the test tools in $PYTHON_ENV"
+  rm -rf "$PYTHON_ENV"
+  if conda_client >/dev/null; then
+    conda_env "$PYTHON_ENV" python=3.12 "pytorch-cpu=$torch" "${tools[@]}"
+  else
+    need_packages python3-venv
+    /usr/bin/python3 -m venv "$PYTHON_ENV"
+    "$PYTHON_ENV/bin/pip" install -q "torch==$torch" "${tools[@]}"
+  fi
+  echo "$stamp" >"$PYTHON_ENV/.stamp"
+}

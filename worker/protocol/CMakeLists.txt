@@ -1,0 +1,1 @@
+trainyard_library(SOURCES messages.cc USES common)
