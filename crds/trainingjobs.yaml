@@ -1,0 +1,514 @@
+# The one source of the schema, its defaults and its descriptions: kubectl-train checks manifests against this file.
+# The CEL rules are repeated in operator/api/rules.cc, and tests/cluster/test_api.py holds the two together.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: trainingjobs.trainyard.dev
+spec:
+  group: trainyard.dev
+  scope: Namespaced
+  names:
+    kind: TrainingJob
+    listKind: TrainingJobList
+    plural: trainingjobs
+    singular: trainingjob
+    shortNames: [tyj]
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - {name: Phase, type: string, jsonPath: .status.phase}
+        - {name: Nodes, type: integer, jsonPath: .spec.nodes}
+        - {name: Progress, type: string, jsonPath: .status.progress.summary}
+        - {name: Restarts, type: integer, jsonPath: .status.restarts}
+        - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+        - {name: Message, type: string, jsonPath: .status.message, priority: 1}
+      schema:
+        openAPIV3Schema:
+          description: >-
+            A TrainingJob trains one model on one or more pods. All ranks start together, and after a fault they
+            restart together in the same pods.
+          type: object
+          required: [spec]
+          x-kubernetes-validations:
+            - rule: self.metadata.name.matches('^[a-z]([-a-z0-9]{0,56}[a-z0-9])?$')
+              message: >-
+                the name becomes a host name, so it takes at most 58 lower-case letters, digits and dashes, starts
+                with a letter and does not end with a dash
+          properties:
+            apiVersion: {type: string}
+            kind: {type: string}
+            metadata: {type: object}
+            spec:
+              description: What runs, on what, with which data. Frozen once applied, except for runPolicy.
+              type: object
+              x-kubernetes-validations:
+                - rule: "[has(self.script), has(self.worker), has(self.command)].exists_one(given, given)"
+                  message: set exactly one of script, worker and command
+                - rule: has(self.image) || has(self.worker)
+                  message: script and command need an image
+                - rule: >-
+                    !has(self.distribution) || !has(self.distribution.type) || self.distribution.type != 'Torchrun' ||
+                    !has(self.script) || !has(self.script.entryPoint) || self.script.entryPoint.endsWith('.py')
+                  message: >-
+                    Unsupported entry point type for torch_distributed: Torchrun needs a .py entryPoint or a module;
+                    set distribution.type to None to run this one once per pod
+                - rule: has(self.nodes) == has(oldSelf.nodes) && (!has(self.nodes) || self.nodes == oldSelf.nodes)
+                  message: nodes is frozen once applied, like all but runPolicy; delete the job and apply it again
+                - rule: has(self.instanceType) == has(oldSelf.instanceType) && (!has(self.instanceType) || self.instanceType == oldSelf.instanceType)
+                  message: instanceType is frozen once applied, like all but runPolicy; delete the job and apply it again
+                - rule: has(self.resources) == has(oldSelf.resources) && (!has(self.resources) || self.resources == oldSelf.resources)
+                  message: resources is frozen once applied, like all but runPolicy; delete the job and apply it again
+                - rule: has(self.processesPerNode) == has(oldSelf.processesPerNode) && (!has(self.processesPerNode) || self.processesPerNode == oldSelf.processesPerNode)
+                  message: processesPerNode is frozen once applied, like all but runPolicy; delete the job and apply it again
+                - rule: has(self.image) == has(oldSelf.image) && (!has(self.image) || self.image == oldSelf.image)
+                  message: image is frozen once applied, like all but runPolicy; delete the job and apply it again
+                - rule: has(self.script) == has(oldSelf.script) && (!has(self.script) || self.script == oldSelf.script)
+                  message: script is frozen once applied, like all but runPolicy; delete the job and apply it again
+                - rule: has(self.worker) == has(oldSelf.worker) && (!has(self.worker) || self.worker == oldSelf.worker)
+                  message: worker is frozen once applied, like all but runPolicy; delete the job and apply it again
+                - rule: has(self.command) == has(oldSelf.command) && (!has(self.command) || self.command == oldSelf.command)
+                  message: command is frozen once applied, like all but runPolicy; delete the job and apply it again
+                - rule: has(self.distribution) == has(oldSelf.distribution) && (!has(self.distribution) || self.distribution == oldSelf.distribution)
+                  message: distribution is frozen once applied, like all but runPolicy; delete the job and apply it again
+                - rule: has(self.env) == has(oldSelf.env) && (!has(self.env) || self.env == oldSelf.env)
+                  message: env is frozen once applied, like all but runPolicy; delete the job and apply it again
+                - rule: has(self.envFrom) == has(oldSelf.envFrom) && (!has(self.envFrom) || self.envFrom == oldSelf.envFrom)
+                  message: envFrom is frozen once applied, like all but runPolicy; delete the job and apply it again
+                - rule: has(self.serviceAccountName) == has(oldSelf.serviceAccountName) && (!has(self.serviceAccountName) || self.serviceAccountName == oldSelf.serviceAccountName)
+                  message: serviceAccountName is frozen once applied, like all but runPolicy; delete the job and apply it again
+                - rule: has(self.inputs) == has(oldSelf.inputs) && (!has(self.inputs) || self.inputs == oldSelf.inputs)
+                  message: inputs is frozen once applied, like all but runPolicy; delete the job and apply it again
+                - rule: has(self.output) == has(oldSelf.output) && (!has(self.output) || self.output == oldSelf.output)
+                  message: output is frozen once applied, like all but runPolicy; delete the job and apply it again
+                - rule: has(self.checkpoints) == has(oldSelf.checkpoints) && (!has(self.checkpoints) || self.checkpoints == oldSelf.checkpoints)
+                  message: checkpoints is frozen once applied, like all but runPolicy; delete the job and apply it again
+                - rule: has(self.metrics) == has(oldSelf.metrics) && (!has(self.metrics) || self.metrics == oldSelf.metrics)
+                  message: metrics is frozen once applied, like all but runPolicy; delete the job and apply it again
+                - rule: has(self.podTemplate) == has(oldSelf.podTemplate) && (!has(self.podTemplate) || self.podTemplate == oldSelf.podTemplate)
+                  message: podTemplate is frozen once applied, like all but runPolicy; delete the job and apply it again
+              properties:
+                nodes:
+                  description: The number of pods.
+                  type: integer
+                  minimum: 1
+                  maximum: 4096
+                  default: 1
+                instanceType:
+                  description: >-
+                    An EC2 instance type such as ml.p4d.24xlarge; "ml." is optional. It fills in GPUs, Neuron and EFA
+                    devices, CPU and memory requests, the node selector, tolerations and EFA's variables.
+                  type: string
+                  maxLength: 63
+                  pattern: '^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$'
+                resources:
+                  description: >-
+                    As on a container, for each pod. It wins over instanceType key by key, and a limit of 0 drops that
+                    resource. Write fractions as text: "0.5" or 500m.
+                  type: object
+                  properties:
+                    limits:
+                      description: The most that a pod may use. Devices such as nvidia.com/gpu go here.
+                      type: object
+                      maxProperties: 32
+                      additionalProperties:
+                        x-kubernetes-int-or-string: true
+                        anyOf: [{type: integer}, {type: string}]
+                        maxLength: 32
+                        minimum: 0
+                        pattern: '^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?$'
+                    requests:
+                      description: What the scheduler reserves for a pod.
+                      type: object
+                      maxProperties: 32
+                      additionalProperties:
+                        x-kubernetes-int-or-string: true
+                        anyOf: [{type: integer}, {type: string}]
+                        maxLength: 32
+                        minimum: 0
+                        pattern: '^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?$'
+                processesPerNode:
+                  description: The ranks in each pod. The default is the pod's GPUs, else its Neuron cores, else 1.
+                  type: integer
+                  minimum: 1
+                  maximum: 1024
+                image:
+                  description: The container image. The worker has a default; script and command need one.
+                  type: string
+                  maxLength: 1024
+                  pattern: '^\S+$'
+                script:
+                  description: Your own program. Set exactly one of script, worker and command.
+                  type: object
+                  x-kubernetes-validations:
+                    - rule: has(self.entryPoint) != has(self.module)
+                      message: set exactly one of entryPoint and module
+                  properties:
+                    entryPoint:
+                      description: The file to run, such as train.py, relative to the code folder.
+                      type: string
+                      minLength: 1
+                      maxLength: 1024
+                    module:
+                      description: The Python module to run, such as pkg.train.
+                      type: string
+                      maxLength: 1024
+                      pattern: '^[A-Za-z_][-A-Za-z0-9_.]*$'
+                    args:
+                      description: The program's arguments. No shell reads them, and $(NAME) is not expanded.
+                      type: array
+                      maxItems: 1024
+                      items: {type: string, maxLength: 32768}
+                    source:
+                      description: The code, mounted at /opt/ml/code. Without it the code is in the image.
+                      type: object
+                      x-kubernetes-validations:
+                        - rule: has(self.claimName) != has(self.configMapName)
+                          message: set exactly one of claimName and configMapName
+                        - rule: "!has(self.subPath) || has(self.claimName)"
+                          message: subPath needs claimName
+                      properties:
+                        claimName:
+                          description: A PersistentVolumeClaim in the job's namespace, mounted read-only.
+                          type: string
+                          maxLength: 253
+                          pattern: '^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$'
+                        subPath:
+                          description: A folder within the claim. The default is its root.
+                          type: string
+                          maxLength: 1024
+                        configMapName:
+                          description: A ConfigMap in the job's namespace; each key becomes a file.
+                          type: string
+                          maxLength: 253
+                          pattern: '^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$'
+                worker:
+                  description: >-
+                    The configuration of Trainyard's native trainer (model, dataset, train, evaluation). The operator
+                    checks it before any pod exists; so does `kubectl train validate`.
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                command:
+                  description: >-
+                    A command line, run as given once per pod, with MASTER_ADDR, MASTER_PORT, NNODES, NODE_RANK,
+                    NPROC_PER_NODE and their PET_ forms set. No shell reads it, and $(NAME) is not expanded.
+                  type: array
+                  minItems: 1
+                  maxItems: 1024
+                  items: {type: string, maxLength: 32768}
+                distribution:
+                  description: How the ranks are started.
+                  type: object
+                  properties:
+                    type:
+                      description: >-
+                        Torchrun starts processesPerNode ranks in each pod, and is the default for a .py entryPoint, a
+                        module and the worker. None starts one process per pod, and is the default for the rest.
+                      type: string
+                      enum: [Torchrun, None]
+                    options:
+                      description: Further flags for torchrun, such as [--tee, "3"].
+                      type: array
+                      maxItems: 64
+                      items: {type: string, maxLength: 1024}
+                env:
+                  description: Variables, as on a container. They win over those that Trainyard sets.
+                  type: array
+                  maxItems: 256
+                  items:
+                    type: object
+                    required: [name]
+                    properties:
+                      name:
+                        description: The variable's name.
+                        type: string
+                        maxLength: 256
+                        pattern: '^[ -<>-~]+$'
+                      value:
+                        description: Its value. As on a container, $(NAME) stands for an earlier variable.
+                        type: string
+                        maxLength: 32768
+                      valueFrom:
+                        description: Where the value comes from, in place of value.
+                        type: object
+                        minProperties: 1
+                        maxProperties: 1
+                        properties:
+                          secretKeyRef:
+                            description: A key of a Secret in the job's namespace.
+                            type: object
+                            required: [name, key]
+                            properties:
+                              name: {description: The Secret., type: string, maxLength: 253}
+                              key: {description: The key., type: string, maxLength: 253}
+                              optional: {description: Start even if it is missing., type: boolean}
+                          configMapKeyRef:
+                            description: A key of a ConfigMap in the job's namespace.
+                            type: object
+                            required: [name, key]
+                            properties:
+                              name: {description: The ConfigMap., type: string, maxLength: 253}
+                              key: {description: The key., type: string, maxLength: 253}
+                              optional: {description: Start even if it is missing., type: boolean}
+                          fieldRef:
+                            description: A field of the pod.
+                            type: object
+                            required: [fieldPath]
+                            properties:
+                              apiVersion: {description: The version of the path., type: string, maxLength: 63}
+                              fieldPath: {description: A path such as spec.nodeName., type: string, maxLength: 512}
+                          resourceFieldRef:
+                            description: A request or limit of a container.
+                            type: object
+                            required: [resource]
+                            properties:
+                              containerName: {description: The container., type: string, maxLength: 63}
+                              resource: {description: A path such as limits.memory., type: string, maxLength: 253}
+                              divisor: {description: The unit., x-kubernetes-int-or-string: true, maxLength: 32}
+                envFrom:
+                  description: ConfigMaps and Secrets whose keys become variables, as on a container.
+                  type: array
+                  maxItems: 32
+                  items:
+                    type: object
+                    properties:
+                      prefix: {description: Put before each name., type: string, maxLength: 256}
+                      configMapRef:
+                        description: A ConfigMap in the job's namespace.
+                        type: object
+                        required: [name]
+                        properties:
+                          name: {description: The ConfigMap., type: string, maxLength: 253}
+                          optional: {description: Start even if it is missing., type: boolean}
+                      secretRef:
+                        description: A Secret in the job's namespace.
+                        type: object
+                        required: [name]
+                        properties:
+                          name: {description: The Secret., type: string, maxLength: 253}
+                          optional: {description: Start even if it is missing., type: boolean}
+                serviceAccountName:
+                  description: The pods' service account, for its cloud identity. It needs no API permissions.
+                  type: string
+                  maxLength: 253
+                inputs:
+                  description: >-
+                    Data, mounted read-only at /opt/ml/input/data/<name> and named by SM_CHANNEL_<NAME>. The worker
+                    reads the input named "training".
+                  type: array
+                  maxItems: 20
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys: [name]
+                  items:
+                    type: object
+                    required: [name]
+                    x-kubernetes-validations:
+                      - rule: has(self.claimName) != has(self.configMapName)
+                        message: set exactly one of claimName and configMapName
+                      - rule: "!has(self.subPath) || has(self.claimName)"
+                        message: subPath needs claimName
+                    properties:
+                      name:
+                        description: The input's name.
+                        type: string
+                        maxLength: 64
+                        pattern: '^[A-Za-z0-9][-A-Za-z0-9_.]*$'
+                      mountPath:
+                        description: Another place to mount it, as an absolute path.
+                        type: string
+                        maxLength: 1024
+                        pattern: '^/.+$'
+                      claimName:
+                        description: A PersistentVolumeClaim in the job's namespace, mounted read-only.
+                        type: string
+                        maxLength: 253
+                        pattern: '^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$'
+                      subPath:
+                        description: A folder within the claim. The default is its root.
+                        type: string
+                        maxLength: 1024
+                      configMapName:
+                        description: A ConfigMap in the job's namespace; each key becomes a file.
+                        type: string
+                        maxLength: 253
+                        pattern: '^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$'
+                output:
+                  description: >-
+                    Where /opt/ml/model and /opt/ml/output/data are kept: in the folders model and data under
+                    <subPath>/<job>-<8 characters of its uid>/output. Without it they go when the pods go.
+                  type: object
+                  required: [claimName]
+                  properties:
+                    claimName:
+                      description: A PersistentVolumeClaim in the job's namespace. With several nodes it must be ReadWriteMany.
+                      type: string
+                      maxLength: 253
+                      pattern: '^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$'
+                    subPath:
+                      description: A folder within the claim. The default is its root.
+                      type: string
+                      maxLength: 1024
+                checkpoints:
+                  description: >-
+                    The folder mounted at /opt/ml/checkpoints. It outlives pods and the job, so a later job that names
+                    it resumes from it. Without it each pod has its own, which lasts through restarts in place.
+                  type: object
+                  required: [claimName]
+                  properties:
+                    claimName:
+                      description: A PersistentVolumeClaim in the job's namespace. With several nodes it must be ReadWriteMany.
+                      type: string
+                      maxLength: 253
+                      pattern: '^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$'
+                    subPath:
+                      description: A folder within the claim. The default is its root.
+                      type: string
+                      maxLength: 1024
+                metrics:
+                  description: >-
+                    Values to pick out of the program's output, for status.metrics. Those named step, totalSteps and
+                    epoch feed status.progress instead.
+                  type: array
+                  maxItems: 40
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys: [name]
+                  items:
+                    type: object
+                    required: [name, regex]
+                    properties:
+                      name:
+                        description: The metric's name.
+                        type: string
+                        maxLength: 255
+                        pattern: '^[ -<>-~]+$'
+                      regex:
+                        description: An RE2 expression, searched for in each line. Its first group is the value.
+                        type: string
+                        minLength: 1
+                        maxLength: 500
+                runPolicy:
+                  description: What happens after a fault. It can be changed while the job runs.
+                  type: object
+                  default: {}
+                  properties:
+                    maxRestarts:
+                      description: >-
+                        How often the group is restarted after a fault of the program before the job fails. Restarts
+                        after a pod's eviction or deletion are free.
+                      type: integer
+                      minimum: 0
+                      maximum: 10000
+                      default: 3
+                podTemplate:
+                  description: Merged into each pod last, as a strategic merge patch. The container is named "trainer".
+                  type: object
+                  properties:
+                    metadata:
+                      description: Labels and annotations for the pods.
+                      type: object
+                      properties:
+                        labels:
+                          description: Labels to add.
+                          type: object
+                          maxProperties: 64
+                          additionalProperties: {type: string, maxLength: 63}
+                        annotations:
+                          description: Annotations to add.
+                          type: object
+                          maxProperties: 64
+                          additionalProperties: {type: string, maxLength: 32768}
+                    spec:
+                      description: Any part of a pod's spec; see `kubectl explain pod.spec`.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+            status:
+              description: How the job is going. Only the operator writes it.
+              type: object
+              default: {}
+              properties:
+                observedGeneration:
+                  description: The generation that this status describes; -1 until the operator has seen the job.
+                  type: integer
+                  default: -1
+                phase:
+                  description: Pending, Running, Restarting, Succeeded or Failed. The last two are final.
+                  type: string
+                message:
+                  description: One line on what the job waits for, or why it failed.
+                  type: string
+                conditions:
+                  description: >-
+                    Ready, Reconciling and Stalled, for GitOps tools; Succeeded and Failed, for `kubectl wait`. All
+                    follow from the phase.
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys: [type]
+                  items:
+                    type: object
+                    required: [type, status]
+                    properties:
+                      type: {description: The condition., type: string}
+                      status: {description: True or False., type: string}
+                      reason: {description: The phase; for a failed job its cause., type: string}
+                      message: {description: For a finished job the status message., type: string}
+                      lastTransitionTime: {description: When status last changed., type: string, format: date-time}
+                attempt:
+                  description: The current start of all ranks together. The first is 1.
+                  type: integer
+                restarts:
+                  description: The restarts charged to runPolicy.maxRestarts.
+                  type: integer
+                members:
+                  description: The names of the attempt's pods, by node rank.
+                  type: array
+                  items: {type: string}
+                resolved:
+                  description: Defaults as they were when the job began, so that an operator upgrade cannot change them.
+                  type: object
+                  properties:
+                    image: {description: The trainer's image., type: string}
+                    processesPerNode: {description: The ranks in each pod., type: integer}
+                progress:
+                  description: How far training has come, from the metrics named epoch, step and totalSteps.
+                  type: object
+                  properties:
+                    epoch: {description: The current epoch., type: integer}
+                    step: {description: The latest step., type: integer}
+                    totalSteps: {description: The steps of the whole run., type: integer}
+                    etaSeconds: {description: The time left at the current rate., type: integer}
+                    summary: {description: The same in a few characters., type: string}
+                metrics:
+                  description: The latest value of each metric, from the lowest node rank that prints it.
+                  type: object
+                  additionalProperties: {type: string}
+                failures:
+                  description: What ended the last few attempts, newest last.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      attempt: {description: The attempt that it ended., type: integer}
+                      time: {description: When that attempt was over., type: string, format: date-time}
+                      reason:
+                        description: Disrupted (free of charge), OutOfMemory, ProgramError or ConnectionError.
+                        type: string
+                      rank: {description: The rank that failed; counted across all pods., type: integer}
+                      pod: {description: Its pod., type: string}
+                      node: {description: The pod's node., type: string}
+                      exitCode: {description: The rank's own exit code; 128 + n after signal n., type: integer}
+                      message: {description: The cause in one line., type: string}
+                      logTail: {description: The last lines of output., type: string}
+                startTime:
+                  description: When the first attempt began to run.
+                  type: string
+                  format: date-time
+                completionTime:
+                  description: When the job succeeded or failed.
+                  type: string
+                  format: date-time
+                modelArtifacts:
+                  description: Where the model of a job that succeeded is, as pvc://<claim>/<folder>.
+                  type: string
