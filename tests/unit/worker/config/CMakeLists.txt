@@ -1,0 +1,1 @@
+trainyard_tests(SOURCES config_test.cc)

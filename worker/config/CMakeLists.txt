@@ -1,0 +1,1 @@
+trainyard_library(SOURCES config.cc section.cc USES common)
