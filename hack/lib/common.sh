@@ -32,7 +32,11 @@ need_packages() {
 conda_client() { command -v micromamba || command -v mamba || command -v conda; }
 
 # conda_env DIR PACKAGE...: makes DIR an environment of these conda-forge packages.
-conda_env() { "$(conda_client)" create -q -y -p "$1" --override-channels -c conda-forge "${@:2}" >/dev/null; }
+conda_env() {
+  local log
+  log=$("$(conda_client)" create -y -p "$1" --override-channels -c conda-forge "${@:2}" 2>&1) ||
+    die "could not install ${*:2}:"$'\n'"$(tail -n 20 <<<"$log")"
+}
 
 # Makes PYTHON_ENV hold PyTorch and the test tools.
 need_python() {
@@ -42,7 +46,7 @@ need_python() {
   say "Installing PyTorch $torch and the test tools in $PYTHON_ENV"
   rm -rf "$PYTHON_ENV"
   if conda_client >/dev/null; then
-    conda_env "$PYTHON_ENV" python=3.12 "pytorch-cpu=$torch" "${tools[@]}"
+    conda_env "$PYTHON_ENV" python=3.13 "pytorch-cpu=$torch" "${tools[@]}"
   else
     need_packages python3-venv
     /usr/bin/python3 -m venv "$PYTHON_ENV"
