@@ -1,0 +1,17 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+
+namespace trainyard {
+
+using Time = std::chrono::system_clock::time_point;
+
+// RFC 3339 in UTC and whole seconds, as Kubernetes writes it.
+std::string formatTime(Time time);
+
+// Any RFC 3339 time, less its fraction of a second.
+std::optional<Time> parseTime(const std::string& text);
+
+}  // namespace trainyard
