@@ -1,0 +1,65 @@
+{{- $name := include "trainyard.name" . }}
+{{- $image := .Values.image.operator | default (include "trainyard.image" (list . "operator")) }}
+{{- $worker := .Values.image.worker | default (include "trainyard.image" (list . "worker")) }}
+{{- $cudaWorker := .Values.image.cudaWorker | default (include "trainyard.image" (list . "worker-cuda")) -}}
+apiVersion: apps/v1
+kind: Deployment
+metadata: {{- include "trainyard.metadata" . | nindent 2 }}
+spec:
+  # Two operators must never act at once, and there is no leader election.
+  replicas: 1
+  strategy: {type: Recreate}
+  selector:
+    matchLabels: {{- include "trainyard.selector" . | nindent 6 }}
+  template:
+    metadata:
+      labels: {{- merge (include "trainyard.labels" . | fromYaml) (.Values.podLabels | default dict) | toYaml | nindent 8 }}
+      annotations:
+        # The operator reads them only at its start.
+        checksum/job-defaults: {{ toYaml .Values.jobDefaults | sha256sum | quote }}
+        {{- with .Values.podAnnotations }}{{ toYaml . | nindent 8 }}{{ end }}
+    spec:
+      serviceAccountName: {{ $name }}
+      {{- range $field := list "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
+      {{- with get $.Values $field }}{{ toYaml (dict $field .) | nindent 6 }}{{ end }}
+      {{- end }}
+      {{- with .Values.image.pullSecrets }}
+      imagePullSecrets: {{- toYaml . | nindent 8 }}
+      {{- end }}
+      securityContext: {{- toYaml .Values.podSecurityContext | nindent 8 }}
+      containers:
+        - name: operator
+          image: {{ $image | quote }}
+          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          args:
+            - --namespace={{ .Release.Namespace }}
+            - --service={{ $name }}
+            - --secret={{ $name }}
+            - --port={{ .Values.port }}
+            - --run-image={{ $image }}
+            - --worker-image={{ $worker }}
+            - --cuda-worker-image={{ $cudaWorker }}
+            - --image-pull-policy={{ .Values.image.pullPolicy }}
+            - --job-defaults=/etc/trainyard/job-defaults.yaml
+            - --log-level={{ .Values.logLevel }}
+          ports:
+            - {name: https, containerPort: {{ .Values.port }}}
+          # Training pods reach it only once it is ready, so that is asked often.
+          readinessProbe:
+            httpGet: {scheme: HTTPS, port: https, path: /readyz}
+            periodSeconds: 2
+            timeoutSeconds: 5
+            failureThreshold: 10
+          livenessProbe:
+            httpGet: {scheme: HTTPS, port: https, path: /healthz}
+            periodSeconds: 20
+            timeoutSeconds: 10
+            failureThreshold: 6
+          resources: {{- toYaml .Values.resources | nindent 12 }}
+          securityContext: {{- toYaml .Values.securityContext | nindent 12 }}
+          terminationMessagePolicy: FallbackToLogsOnError
+          volumeMounts:
+            - {name: job-defaults, mountPath: /etc/trainyard, readOnly: true}
+      volumes:
+        - name: job-defaults
+          configMap: {name: {{ $name }}}

@@ -1,0 +1,8 @@
+apiVersion: v1
+kind: Service
+metadata: {{- include "trainyard.metadata" . | nindent 2 }}
+spec:
+  selector: {{- include "trainyard.selector" . | nindent 4 }}
+  ports:
+    # Training pods are given the first port.
+    - {name: https, port: 443, targetPort: https}

@@ -1,0 +1,61 @@
+image:
+  # Where the images are. Trainyard has no public registry: `hack/image --push REGISTRY` puts them in yours. The
+  # default finds only images that were loaded onto the nodes.
+  registry: localhost
+  # The tag of all three images. Empty means the chart's appVersion.
+  tag: ""
+  # A full reference in place of REGISTRY/trainyard-operator:TAG. Every training pod pulls this image too, for its
+  # init container.
+  operator: ""
+  # A full reference in place of REGISTRY/trainyard-worker:TAG, which `worker` jobs without GPUs run.
+  worker: ""
+  # A full reference in place of REGISTRY/trainyard-worker-cuda:TAG, which `worker` jobs with GPUs run.
+  cudaWorker: ""
+  # Always, IfNotPresent or Never, for all three images.
+  pullPolicy: IfNotPresent
+  # Secrets of the release's namespace for pulling the operator's image, as in [{name: registry}]. Training pods use
+  # those of their service account or of jobDefaults.podTemplate.
+  pullSecrets: []
+
+jobDefaults:
+  # Merged into the pods of every job, before the job's own podTemplate. The container is named "trainer".
+  #   podTemplate: {spec: {priorityClassName: training}}
+  podTemplate: {}
+
+crds:
+  # Whether the chart installs and upgrades the CRDs. An uninstall keeps them, and so all jobs.
+  install: true
+
+# debug, info, warn or error.
+logLevel: info
+
+# The port in the operator's pod that serves its probes and the training pods' reports, over HTTPS.
+port: 8443
+
+# The rest is for the operator's pod alone.
+
+# Its requests and limits. Memory grows with the number of jobs and training pods.
+resources:
+  requests: {cpu: 50m, memory: 64Mi}
+  limits: {memory: 512Mi}
+# Further annotations.
+podAnnotations: {}
+# Further labels.
+podLabels: {}
+# Its priority class.
+priorityClassName: ""
+# The labels that its node must have.
+nodeSelector: {}
+# The taints that it tolerates.
+tolerations: []
+# Its affinity rules.
+affinity: {}
+# The pod's security context. With the container's, it passes the `restricted` Pod Security level.
+podSecurityContext:
+  runAsNonRoot: true
+  seccompProfile: {type: RuntimeDefault}
+# The container's security context. The image's user is 65532.
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: {drop: [ALL]}

@@ -1,0 +1,43 @@
+# shellcheck shell=bash
+# Fills an image's root folder. Each function takes that folder first.
+
+start_rootfs() {
+  chmod 755 "$1"
+  mkdir "$1/etc"
+  mkdir -m 1777 "$1/tmp"
+  printf '%s\n' root:x:0:0::/tmp:/bin/sh trainyard:x:65532:65532::/tmp:/bin/sh >"$1/etc/passwd"
+  printf '%s\n' root:x:0: trainyard:x:65532: >"$1/etc/group"
+}
+
+# add_program ROOT PATH: copies $BUILD/PATH to /usr/local/PATH, and the libraries that it needs to where they are here.
+add_program() {
+  local program=$BUILD/$2 needed missing library
+  [[ -f $program ]] || die "$program is missing. Run: hack/build programs"
+  install -D --strip "$program" "$1/usr/local/$2"
+  # The driver's libraries must match the node's kernel module, so the container runtime brings them.
+  needed=$(ldd "$program" 2>/dev/null | grep -vE '^\s*(libcuda\.so|libnvidia-)') || return 0  # or it is static
+  if missing=$(grep 'not found' <<<"$needed"); then die "$program needs libraries that are not here: $missing"; fi
+  while read -r library; do
+    install -D "$library" "$1$library"
+    dirname "$library" >>"$1/etc/ld.so.conf"
+  done < <(grep -oP '/\S+(?= \(0x)' <<<"$needed" | xargs -r realpath --no-symlinks)
+  echo /usr/local/lib >>"$1/etc/ld.so.conf"
+}
+
+add_busybox() {
+  local busybox applet
+  unpack_package busybox-static
+  busybox=$(PATH=$UNPACKED/bin:$UNPACKED/usr/bin:$PATH command -v busybox) || die "install a static busybox"
+  install -D "$busybox" "$1/bin/busybox"
+  for applet in $("$busybox" --list); do [[ $applet == busybox ]] || ln -s busybox "$1/bin/$applet"; done
+}
+
+# Indexes the libraries, and removes what would differ between two builds of the same programs.
+finish_rootfs() {
+  if [[ -f $1/etc/ld.so.conf ]]; then
+    sort -u -o "$1/etc/ld.so.conf"{,}
+    /sbin/ldconfig -X -r "$1"
+    rm -rf "${1:?}/var"
+  fi
+  find "$1" -exec touch --no-dereference --date=@0 {} +
+}
