@@ -20,7 +20,7 @@ if("run" IN_LIST TRAINYARD_PARTS)
   trainyard_folders(worker/run)
 endif()
 if("worker" IN_LIST TRAINYARD_PARTS)
-  trainyard_folders(worker/backend worker/comm worker/nn worker/data worker/train)
+  trainyard_folders(worker/backend worker/backend/cpu worker/comm worker/nn worker/data worker/train)
 endif()
 if("operator" IN_LIST TRAINYARD_PARTS)
   trainyard_folders(operator/catalog operator/api operator/plan operator/lifecycle operator/kube operator/controller

@@ -1,0 +1,181 @@
+#include "worker/comm/gloo.h"
+
+#include <gloo/allreduce.h>
+#include <gloo/broadcast.h>
+#include <gloo/rendezvous/context.h>
+#include <gloo/transport/tcp/device.h>
+
+#include <condition_variable>
+#include <csignal>
+#include <exception>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "worker/comm/peer_lost.h"
+
+namespace trainyard::comm {
+namespace {
+
+using backend::Tensor;
+
+class StoreAdapter final : public gloo::rendezvous::Store {
+ public:
+  explicit StoreAdapter(Rendezvous& rendezvous) : rendezvous_(rendezvous) {}
+
+  void set(const std::string& key, const std::vector<char>& data) override {
+    rendezvous_.set("gloo/" + key, {data.begin(), data.end()});
+  }
+  std::vector<char> get(const std::string& key) override {
+    const std::string value = rendezvous_.get("gloo/" + key);
+    return {value.begin(), value.end()};
+  }
+  using Store::wait;
+  void wait(const std::vector<std::string>& keys) override {
+    for (const std::string& key : keys) get(key);
+  }
+
+ private:
+  Rendezvous& rendezvous_;
+};
+
+// Gloo's messages start with a place in its source, as in "[./gloo/transport/tcp/pair.cc:598] ".
+PeerLost peerLost(const gloo::IoException& error) {
+  const std::string message = error.what();
+  const std::size_t end = message.find("] ");
+  return PeerLost(message.starts_with('[') && end != std::string::npos ? message.substr(end + 2) : message);
+}
+
+std::shared_ptr<gloo::Context> connectAll(Rendezvous& rendezvous) {
+  gloo::transport::tcp::attr address;
+  address.iface = processEnvironment("GLOO_SOCKET_IFNAME");
+  if (address.iface.empty()) address.hostname = rendezvous.localAddress();
+  auto device = gloo::transport::tcp::CreateDevice(address);
+
+  const World& world = rendezvous.world();
+  auto context = std::make_shared<gloo::rendezvous::Context>(world.rank, world.size);
+  context->setTimeout(world.peerTimeout);
+  StoreAdapter store(rendezvous);
+  try {
+    context->connectFullMesh(store, device);
+  } catch (const gloo::IoException& error) {
+    throw peerLost(error);
+  }
+  return context;
+}
+
+template <typename T>
+void add(void* sum, const void* a, const void* b, std::size_t count) {
+#pragma omp simd
+  for (std::size_t i = 0; i < count; ++i) {
+    static_cast<T*>(sum)[i] = static_cast<const T*>(a)[i] + static_cast<const T*>(b)[i];
+  }
+}
+
+// Gloo's calls block, so a thread of their own lets the backward pass go on meanwhile.
+class GlooCollectives final : public Collectives {
+ public:
+  explicit GlooCollectives(Rendezvous& rendezvous) : context_(connectAll(rendezvous)), thread_([this] { work(); }) {}
+
+  ~GlooCollectives() override {
+    {
+      const std::lock_guard lock(mutex_);
+      closing_ = true;
+    }
+    changed_.notify_all();
+    thread_.join();
+  }
+
+  void startSum(const Tensor& tensor) override {
+    start({tensor.dtype == backend::DType::F64 ? &GlooCollectives::sum<double> : &GlooCollectives::sum<float>, tensor});
+  }
+
+  void startBroadcast(const Tensor& tensor) override { start({&GlooCollectives::broadcast, tensor}); }
+
+  void finish() override {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return done_ == queue_.size(); });
+    queue_.clear();
+    done_ = 0;
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  struct Operation {
+    void (GlooCollectives::*run)(const Tensor&);
+    Tensor tensor;
+  };
+
+  void start(const Operation& operation) {
+    {
+      const std::lock_guard lock(mutex_);
+      queue_.push_back(operation);
+    }
+    changed_.notify_all();
+  }
+
+  void work() {
+    std::unique_lock lock(mutex_);
+    while (true) {
+      changed_.wait(lock, [&] { return closing_ || done_ < queue_.size(); });
+      if (closing_) return;
+      if (!failure_) {
+        const Operation operation = queue_[done_];
+        lock.unlock();
+        const std::exception_ptr failure = attempt(operation);
+        lock.lock();
+        failure_ = failure;
+      }
+      if (++done_ == queue_.size()) changed_.notify_all();
+    }
+  }
+
+  std::exception_ptr attempt(const Operation& operation) {
+    try {
+      (this->*operation.run)(operation.tensor);
+      return nullptr;
+    } catch (const gloo::IoException& error) {
+      return std::make_exception_ptr(peerLost(error));
+    } catch (...) {
+      return std::current_exception();
+    }
+  }
+
+  template <typename T>
+  void sum(const Tensor& tensor) {
+    gloo::AllreduceOptions options(context_);
+    options.setOutput(tensor.as<T>(), tensor.size());
+    options.setReduceFunction(add<T>);
+    options.setTag(nextTag_++);
+    gloo::allreduce(options);
+  }
+
+  void broadcast(const Tensor& tensor) {
+    gloo::BroadcastOptions options(context_);
+    options.setOutput(tensor.as<std::uint8_t>(), tensor.bytes());
+    options.setRoot(0);
+    options.setTag(nextTag_++);
+    gloo::broadcast(options);
+  }
+
+  std::shared_ptr<gloo::Context> context_;
+  std::uint32_t nextTag_ = 0;
+
+  std::mutex mutex_;  // guards the members below
+  std::condition_variable changed_;
+  std::vector<Operation> queue_;
+  std::size_t done_ = 0;
+  std::exception_ptr failure_;
+  bool closing_ = false;
+
+  std::thread thread_;
+};
+
+}  // namespace
+
+std::unique_ptr<Collectives> connectGloo(Rendezvous& rendezvous) {
+  std::signal(SIGPIPE, SIG_IGN);
+  return std::make_unique<GlooCollectives>(rendezvous);
+}
+
+}  // namespace trainyard::comm

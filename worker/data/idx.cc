@@ -1,0 +1,92 @@
+#include "worker/data/idx.h"
+
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+#include "worker/data/gzip.h"
+
+namespace trainyard::data {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::uint8_t kUnsignedByte = 0x08;
+constexpr std::int64_t kLargestDimension = INT32_MAX;
+constexpr std::int64_t kLargestInflated = std::int64_t{4} << 30;
+
+struct Header {
+  std::int64_t count = 0;
+  std::int64_t itemSize = 1;
+
+  std::int64_t size() const { return count * itemSize; }
+};
+
+[[noreturn]] void refuse(const fs::path& path, const std::string& what) {
+  throw std::runtime_error(path.string() + " " + what);
+}
+
+// `read` fills a span from the file and returns how many bytes it got.
+template <typename Read>
+Header readHeader(const fs::path& path, const Read& read) {
+  std::array<std::uint8_t, 4> word{};
+  if (read(word) < word.size() || word[0] != 0 || word[1] != 0 || word[3] == 0) refuse(path, "is not an IDX file");
+  if (word[2] != kUnsignedByte) {
+    refuse(path, "holds IDX type " + std::to_string(word[2]) + "; convert it to unsigned bytes, type 8");
+  }
+  Header header;
+  for (int i = 0, dimensions = word[3]; i < dimensions; ++i) {
+    if (read(word) < word.size()) refuse(path, "ends within its header; copy it again");
+    std::int64_t length = 0;
+    for (const std::uint8_t byte : word) length = length << 8 | byte;
+    if (length == 0) refuse(path, "holds no data");
+    if (i == 0) {
+      header.count = length;
+    } else {
+      header.itemSize *= length;
+    }
+    if (header.count > kLargestDimension || header.itemSize > kLargestDimension) {
+      refuse(path, "is beyond the limit of " + std::to_string(kLargestDimension) + " items, or bytes in an item");
+    }
+  }
+  return header;
+}
+
+void checkSize(const fs::path& path, const Header& header, std::int64_t found) {
+  if (found == header.size()) return;
+  refuse(path, std::string("has ") + (found < header.size() ? "fewer" : "more") + " than the " +
+                   std::to_string(header.size()) + " bytes of data that its header states; copy it again");
+}
+
+IdxFile readGzipped(const fs::path& path) {
+  GzipReader reader(path);
+  const Header header = readHeader(path, [&](std::span<std::uint8_t> out) { return reader.read(out); });
+  if (header.size() > kLargestInflated)
+    refuse(path, "inflates to more than 4 GiB; gunzip it, so that it can be mapped");
+  Mapping storage = Mapping::anonymous(header.size());
+  const auto values = storage.bytes();
+  std::array<std::uint8_t, 1> beyond{};
+  const std::size_t found = reader.read(values);
+  checkSize(path, header, static_cast<std::int64_t>(found + reader.read(beyond)));
+  return {path, header.count, header.itemSize, values, std::move(storage)};
+}
+
+}  // namespace
+
+IdxFile readIdx(const fs::path& path) {
+  Mapping storage = Mapping::ofFile(path);
+  std::span<const std::uint8_t> rest = storage.bytes();
+  if (looksGzipped(rest)) return readGzipped(path);
+  const Header header = readHeader(path, [&](std::span<std::uint8_t> out) {
+    const std::size_t count = std::min(out.size(), rest.size());
+    std::copy_n(rest.begin(), count, out.begin());
+    rest = rest.subspan(count);
+    return count;
+  });
+  checkSize(path, header, std::ssize(rest));
+  return {path, header.count, header.itemSize, rest, std::move(storage)};
+}
+
+}  // namespace trainyard::data

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <span>
+
+#include "worker/data/mapping.h"
+
+namespace trainyard::data {
+
+// An IDX file of unsigned bytes, the format of MNIST: `count` items of `itemSize` bytes each.
+struct IdxFile {
+  std::filesystem::path path;
+  std::int64_t count = 0;
+  std::int64_t itemSize = 0;
+  std::span<const std::uint8_t> values;
+  Mapping storage;
+};
+
+// A plain file is mapped; a gzipped one is inflated into memory, up to 4 GiB. Throws, naming the file.
+IdxFile readIdx(const std::filesystem::path& path);
+
+}  // namespace trainyard::data

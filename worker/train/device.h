@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+
+#include "worker/comm/device_module.h"
+
+namespace trainyard::train {
+
+enum class DeviceKind { Cpu, Cuda };
+
+// A backend, and the way to the collectives that work on its memory.
+class Device {
+ public:
+  // Throws if the device is not there. It never falls back to another.
+  Device(DeviceKind kind, int localRank);
+
+  backend::Backend& backend() const { return *backend_; }
+
+  // All ranks call this together. On the CPU it also settles how many threads each of them takes.
+  std::unique_ptr<comm::Collectives> connect(comm::Rendezvous& rendezvous);
+
+  std::string description() const;
+
+ private:
+  const comm::DeviceModule* module_ = nullptr;
+  std::unique_ptr<backend::Backend> backend_;
+  int threads_ = 1;
+};
+
+}  // namespace trainyard::train

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <filesystem>
+
+#include "worker/train/device.h"
+
+namespace trainyard::train {
+
+// `trainyard-worker train`, as the rank that the environment names. Throws the cause of a failure.
+void runTraining(const std::filesystem::path& configurationFile, DeviceKind kind);
+
+}  // namespace trainyard::train
