@@ -72,4 +72,20 @@ std::string shorten(std::string_view text, std::size_t maxBytes) {
   return std::string(text.substr(0, end)).append(kMark);
 }
 
+std::string printable(std::string text, std::string_view keep) {
+  for (char& letter : text) {
+    if (std::iscntrl(static_cast<unsigned char>(letter)) != 0 && keep.find(letter) == std::string_view::npos)
+      letter = ' ';
+  }
+  return text;
+}
+
+std::string counted(std::size_t count, const std::string& noun) {
+  return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
+}
+
+std::string hostAndPort(const std::string& host, const std::string& port) {
+  return (host.find(':') == std::string::npos ? host : "[" + host + "]") + ":" + port;
+}
+
 }  // namespace trainyard

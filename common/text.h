@@ -21,4 +21,13 @@ std::vector<std::string> split(std::string_view text, char separator);
 // At most `maxBytes` of `text`, never ending inside a UTF-8 character. A cut is marked with "...".
 std::string shorten(std::string_view text, std::size_t maxBytes);
 
+// `text` with a space for each control character, so that it cannot drive a terminal. Those in `keep` stay.
+std::string printable(std::string text, std::string_view keep = "");
+
+// "1 pod", "2 pods"
+std::string counted(std::size_t count, const std::string& noun);
+
+// "10.0.0.1:443", or "[fd00::1]:443" for IPv6.
+std::string hostAndPort(const std::string& host, const std::string& port);
+
 }  // namespace trainyard

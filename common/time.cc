@@ -17,7 +17,8 @@ std::string formatTime(Time time) {
 std::optional<Time> parseTime(const std::string& text) {
   std::tm fields{};
   const char* rest = strptime(text.c_str(), "%Y-%m-%dT%H:%M:%S", &fields);
-  if (rest == nullptr || strptime(rest + std::strspn(rest, ".0123456789"), "%z", &fields) == nullptr) return std::nullopt;
+  if (rest == nullptr || strptime(rest + std::strspn(rest, ".0123456789"), "%z", &fields) == nullptr)
+    return std::nullopt;
   const auto offset = fields.tm_gmtoff;
   return std::chrono::system_clock::from_time_t(timegm(&fields) - offset);
 }

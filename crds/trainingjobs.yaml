@@ -453,7 +453,7 @@ spec:
                       type: {description: The condition., type: string}
                       status: {description: True or False., type: string}
                       reason: {description: The phase; for a failed job its cause., type: string}
-                      message: {description: For a finished job the status message., type: string}
+                      message: {description: The status message while the condition holds., type: string}
                       lastTransitionTime: {description: When status last changed., type: string, format: date-time}
                 attempt:
                   description: The current start of all ranks together. The first is 1.

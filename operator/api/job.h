@@ -1,0 +1,88 @@
+// A TrainingJob as a value. crds/trainingjobs.yaml describes each field.
+#pragma once
+
+#include <cstdint>
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "operator/api/status.h"
+
+namespace trainyard::api {
+
+// A folder of a claim, or a ConfigMap.
+struct Location {
+  std::string claimName;
+  std::string subPath;
+  std::string configMapName;
+};
+
+struct Script {
+  std::string entryPoint;
+  std::string module;
+  std::vector<std::string> args;
+  std::optional<Location> source;
+};
+
+struct Input {
+  std::string name;
+  Location source;
+  std::string mountPath;  // the default is filled in
+
+  std::string variable() const;
+};
+
+struct Metric {
+  std::string name;
+  std::string regex;
+};
+
+enum class Distribution { None, Torchrun };
+
+// The JSON members are Kubernetes' own types, or the worker's, on their way into a pod. They are null when absent.
+struct Spec {
+  int nodes = 0;
+  std::string instanceType;
+  nlohmann::json resources;
+  std::optional<int> processesPerNode;
+  std::string image;
+
+  std::optional<Script> script;
+  nlohmann::json worker;
+  std::vector<std::string> command;
+  Distribution distribution = Distribution::None;  // the default is filled in
+  std::vector<std::string> launcherOptions;
+  nlohmann::json env;
+  nlohmann::json envFrom;
+  std::string serviceAccountName;
+
+  std::vector<Input> inputs;
+  std::optional<Location> output;
+  std::optional<Location> checkpoints;
+  std::vector<Metric> metrics;
+
+  int maxRestarts = 0;
+  nlohmann::json podTemplate;
+
+  bool runsWorker() const { return !worker.is_null(); }
+};
+
+struct Job {
+  std::string name;
+  std::string namespaceName;
+  std::string uid;
+  std::string resourceVersion;
+  std::int64_t generation = 0;
+  bool deleting = false;
+  Spec spec;
+  Status status;
+};
+
+// `object` fits the schema and has its defaults: it comes from the API server or from readManifest.
+Job parseJob(const nlohmann::json& object);
+
+// The folder of the output claim that this run alone writes to.
+std::string outputFolder(const Job& job);
+
+}  // namespace trainyard::api

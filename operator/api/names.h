@@ -1,0 +1,39 @@
+// The names that users, pods and the operator agree on.
+#pragma once
+
+#include <string>
+
+namespace trainyard::api {
+
+inline constexpr const char* kApiVersion = "trainyard.dev/v1alpha1";
+inline constexpr const char* kKind = "TrainingJob";
+
+inline constexpr const char* kKeyPrefix = "trainyard.dev/";
+inline constexpr const char* kJobNameLabel = "trainyard.dev/job-name";
+inline constexpr const char* kNodeRankLabel = "trainyard.dev/node-rank";
+inline constexpr const char* kAddressAnnotation = "trainyard.dev/operator-address";
+inline constexpr const char* kAuthorityAnnotation = "trainyard.dev/operator-ca";
+inline constexpr const char* kWorkerConfigAnnotation = "trainyard.dev/worker-config";
+inline constexpr const char* kInstanceTypeLabel = "node.kubernetes.io/instance-type";
+
+inline constexpr const char* kTrainerContainer = "trainer";
+
+inline constexpr const char* kCodeDir = "/opt/ml/code";
+inline constexpr const char* kInputsDir = "/opt/ml/input/data";
+inline constexpr const char* kModelDir = "/opt/ml/model";
+inline constexpr const char* kOutputDataDir = "/opt/ml/output/data";
+inline constexpr const char* kCheckpointsDir = "/opt/ml/checkpoints";
+inline constexpr const char* kSharedMemoryDir = "/dev/shm";
+inline constexpr const char* kToolsDir = "/trainyard/bin";
+inline constexpr const char* kChannelDir = "/trainyard/config";
+
+// Devices are the resources with a domain, such as nvidia.com/gpu.
+inline bool isDevice(const std::string& resource) { return resource.find('/') != std::string::npos; }
+
+std::string hostName(const std::string& job, int nodeRank);
+
+// "<host name>-<5 characters>". The suffix follows from the job's uid and the name of the pod being replaced, if any,
+// so an operator that starts again chooses the same name, and a replacement or a namesake job gets another.
+std::string podName(const std::string& job, const std::string& uid, int nodeRank, const std::string& replaced = "");
+
+}  // namespace trainyard::api

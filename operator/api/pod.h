@@ -1,0 +1,51 @@
+// What the operator reads of a pod. The cache keeps this and drops the rest.
+#pragma once
+
+#include <cstddef>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+
+#include "common/time.h"
+
+namespace trainyard::api {
+
+struct ContainerExit {
+  std::string container;
+  int code = 0;
+  std::string reason;   // "OOMKilled", "StartError", ...
+  std::string message;  // the termination message
+};
+
+struct Pod {
+  std::string name;
+  std::string uid;
+  std::string ownerUid;  // of the TrainingJob that controls it; empty if none does
+  std::string ownerName;
+  std::size_t channel = 0;  // see channelFingerprint
+
+  std::string node;
+  std::string ip;
+  std::string needs;          // "a p4d.24xlarge node with 8 nvidia.com/gpu"
+  std::string unschedulable;  // the scheduler's words
+  std::string obstacle;       // why a container cannot start, in the kubelet's words
+
+  std::optional<Time> runningSince;   // of the trainer container
+  std::optional<ContainerExit> exit;  // of the trainer, or of an init container that failed
+  bool terminal = false;              // its phase is Succeeded or Failed
+  std::string verdict;                // why the kubelet ended or refused it
+  bool overLimit = false;             // evicted for using more storage than its own limit
+
+  std::optional<Time> deletionDeadline;  // when its grace period ends
+  std::string disruption;                // who evicts or preempts it
+
+  // The trainer does not run and never will. A sidecar may.
+  bool ended() const { return terminal || exit.has_value(); }
+};
+
+Pod parsePod(const nlohmann::json& object);
+
+// Tells whether a pod has the operator's present address and CA, without a copy of them for each pod.
+std::size_t channelFingerprint(const std::string& address, const std::string& authority);
+
+}  // namespace trainyard::api

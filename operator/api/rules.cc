@@ -1,0 +1,47 @@
+#include <re2/re2.h>
+
+#include "operator/api/validate.h"
+
+namespace trainyard::api {
+namespace {
+
+void checkSource(const Location& source, const std::string& path, Problems& problems) {
+  if (source.claimName.empty() == source.configMapName.empty()) {
+    problems.push_back({path, "set exactly one of claimName and configMapName"});
+  }
+  if (!source.subPath.empty() && source.claimName.empty()) problems.push_back({path, "subPath needs claimName"});
+}
+
+}  // namespace
+
+Problems checkRules(const Job& job) {
+  const Spec& spec = job.spec;
+  Problems problems;
+  if (!RE2::FullMatch(job.name, "[a-z]([-a-z0-9]{0,56}[a-z0-9])?")) {
+    problems.push_back({"metadata.name",
+                        "the name becomes a host name, so it takes at most 58 lower-case letters, digits and dashes, "
+                        "starts with a letter and does not end with a dash"});
+  }
+  if (int{spec.script.has_value()} + int{spec.runsWorker()} + int{!spec.command.empty()} != 1) {
+    problems.push_back({"spec", "set exactly one of script, worker and command"});
+  }
+  if (spec.image.empty() && !spec.runsWorker()) problems.push_back({"spec", "script and command need an image"});
+  if (const auto& script = spec.script) {
+    if (script->entryPoint.empty() == script->module.empty()) {
+      problems.push_back({"spec.script", "set exactly one of entryPoint and module"});
+    }
+    if (spec.distribution == Distribution::Torchrun && !script->entryPoint.empty() &&
+        !script->entryPoint.ends_with(".py")) {
+      problems.push_back({"spec",
+                          "Unsupported entry point type for torch_distributed: Torchrun needs a .py entryPoint or a "
+                          "module; set distribution.type to None to run this one once per pod"});
+    }
+    if (script->source) checkSource(*script->source, "spec.script.source", problems);
+  }
+  for (std::size_t i = 0; i < spec.inputs.size(); ++i) {
+    checkSource(spec.inputs[i].source, "spec.inputs[" + std::to_string(i) + "]", problems);
+  }
+  return problems;
+}
+
+}  // namespace trainyard::api

@@ -1,0 +1,118 @@
+#include "operator/api/status.h"
+
+#include <algorithm>
+#include <array>
+
+#include "common/json_fields.h"
+
+namespace trainyard::api {
+
+using nlohmann::json;
+
+// In the order of the enum.
+constexpr std::array<std::string_view, 6> kPhases{"", "Pending", "Running", "Restarting", "Succeeded", "Failed"};
+
+std::string_view name(Phase phase) { return kPhases.at(static_cast<std::size_t>(phase)); }
+
+static void from_json(const json& object, Condition& condition) {
+  readMember(object, "type", condition.type);
+  condition.holds = textAt(object, "status") == "True";
+  readMember(object, "reason", condition.reason);
+  readMember(object, "message", condition.message);
+  condition.lastTransitionTime = parseTime(textAt(object, "lastTransitionTime")).value_or(Time());
+}
+
+static void to_json(json& object, const Condition& condition) {
+  object["type"] = condition.type;
+  object["status"] = condition.holds ? "True" : "False";
+  object["reason"] = condition.reason;
+  object["message"] = condition.message;
+  object["lastTransitionTime"] = formatTime(condition.lastTransitionTime);
+}
+
+static void from_json(const json& object, Progress& progress) {
+  readMember(object, "epoch", progress.epoch);
+  readMember(object, "step", progress.step);
+  readMember(object, "totalSteps", progress.totalSteps);
+  readMember(object, "etaSeconds", progress.etaSeconds);
+  readMember(object, "summary", progress.summary);
+}
+
+static void to_json(json& object, const Progress& progress) {
+  writeMember(object, "epoch", progress.epoch);
+  writeMember(object, "step", progress.step);
+  writeMember(object, "totalSteps", progress.totalSteps);
+  writeMember(object, "etaSeconds", progress.etaSeconds);
+  writeMember(object, "summary", progress.summary);
+}
+
+static void from_json(const json& object, Failure& failure) {
+  readMember(object, "attempt", failure.attempt);
+  failure.time = parseTime(textAt(object, "time")).value_or(Time());
+  readMember(object, "reason", failure.reason);
+  readMember(object, "rank", failure.rank);
+  readMember(object, "pod", failure.pod);
+  readMember(object, "node", failure.node);
+  readMember(object, "exitCode", failure.exitCode);
+  readMember(object, "message", failure.message);
+  readMember(object, "logTail", failure.logTail);
+}
+
+static void to_json(json& object, const Failure& failure) {
+  object["attempt"] = failure.attempt;
+  object["time"] = formatTime(failure.time);
+  object["reason"] = failure.reason;
+  writeMember(object, "rank", failure.rank);
+  writeMember(object, "pod", failure.pod);
+  writeMember(object, "node", failure.node);
+  writeMember(object, "exitCode", failure.exitCode);
+  writeMember(object, "message", failure.message);
+  writeMember(object, "logTail", failure.logTail);
+}
+
+Status parseStatus(const json& object) {
+  Status status;
+  readMember(object, "observedGeneration", status.observedGeneration);
+  const auto* phase = std::ranges::find(kPhases, textAt(object, "phase"));
+  // Reading a later version's phase as New would start the job again.
+  if (phase == kPhases.end()) throw std::invalid_argument("unknown status.phase " + textAt(object, "phase"));
+  status.phase = static_cast<Phase>(phase - kPhases.begin());
+  readMember(object, "message", status.message);
+  readMember(object, "conditions", status.conditions);
+  readMember(object, "attempt", status.attempt);
+  readMember(object, "restarts", status.restarts);
+  readMember(object, "members", status.members);
+  readMember(member(object, "resolved"), "image", status.resolved.image);
+  readMember(member(object, "resolved"), "processesPerNode", status.resolved.processesPerNode);
+  readMember(object, "progress", status.progress);
+  readMember(object, "metrics", status.metrics);
+  readMember(object, "failures", status.failures);
+  status.startTime = parseTime(textAt(object, "startTime"));
+  status.completionTime = parseTime(textAt(object, "completionTime"));
+  readMember(object, "modelArtifacts", status.modelArtifacts);
+  return status;
+}
+
+json toJson(const Status& status) {
+  json object;
+  object["observedGeneration"] = status.observedGeneration;
+  writeMember(object, "phase", name(status.phase));
+  writeMember(object, "message", status.message);
+  writeMember(object, "conditions", status.conditions);
+  object["attempt"] = status.attempt;
+  object["restarts"] = status.restarts;
+  writeMember(object, "members", status.members);
+  if (status.resolved != Resolved()) {
+    object["resolved"]["image"] = status.resolved.image;
+    object["resolved"]["processesPerNode"] = status.resolved.processesPerNode;
+  }
+  writeMember(object, "progress", json(status.progress));
+  writeMember(object, "metrics", status.metrics);
+  writeMember(object, "failures", status.failures);
+  if (status.startTime) object["startTime"] = formatTime(*status.startTime);
+  if (status.completionTime) object["completionTime"] = formatTime(*status.completionTime);
+  writeMember(object, "modelArtifacts", status.modelArtifacts);
+  return object;
+}
+
+}  // namespace trainyard::api

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "common/problem.h"
+#include "operator/api/job.h"
+
+namespace trainyard::api {
+
+// The CRD's CEL rules for a new job, in the same words, for use without an API server.
+Problems checkRules(const Job& job);
+
+// What the API server cannot check: all that needs the catalog, the worker's parser or a look across fields.
+Problems validate(const Job& job);
+
+// A job's podTemplate, or the administrator's default one. `path` is where the user wrote it.
+Problems validatePodTemplate(const nlohmann::json& podTemplate, const std::string& path);
+
+}  // namespace trainyard::api

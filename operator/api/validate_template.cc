@@ -1,0 +1,99 @@
+// Checks the parts of a pod template that the plan reads or owns. The API server judges the rest, with the first pod.
+#include "common/json_fields.h"
+#include "operator/api/names.h"
+#include "operator/api/validate.h"
+
+namespace trainyard::api {
+namespace {
+
+using nlohmann::json;
+
+class TemplateCheck {
+ public:
+  Problems problems;
+
+  void check(const json& podTemplate, const std::string& path) {
+    if (!isMapping(podTemplate, path)) return;
+    const json& metadata = member(podTemplate, "metadata");
+    isMapping(metadata, path + ".metadata");
+    for (const char* map : {"labels", "annotations"}) checkKeys(member(metadata, map), path + ".metadata." + map);
+    if (const json& spec = member(podTemplate, "spec"); isMapping(spec, path + ".spec"))
+      checkSpec(spec, path + ".spec");
+  }
+
+ private:
+  bool isMapping(const json& value, const std::string& path) {
+    if (!value.is_null() && !value.is_object()) problems.push_back({path, "must be a mapping"});
+    if (value.contains("$patch"))
+      problems.push_back({path, "$patch would discard what Trainyard needs here; remove it"});
+    return value.is_object();
+  }
+
+  bool isNamedList(const json& list, const std::string& path) {
+    const bool named = list.is_array() && std::all_of(list.begin(), list.end(),
+                                                      [](const json& item) { return !textAt(item, "name").empty(); });
+    if (!list.is_null() && !named) problems.push_back({path, "must be a list of mappings, each with a name"});
+    return named;
+  }
+
+  void refuse(const json& object, const std::string& path, const char* key, const std::string& wayOut) {
+    if (object.contains(key)) problems.push_back({path + "." + key, "Trainyard sets this; " + wayOut});
+  }
+
+  void checkKeys(const json& map, const std::string& path) {
+    if (!isMapping(map, path)) return;
+    for (const auto& entry : map.items()) {
+      if (entry.key().starts_with(kKeyPrefix)) refuse(map, path, entry.key().c_str(), "use another prefix");
+    }
+  }
+
+  void checkSpec(const json& spec, const std::string& path) {
+    refuse(spec, path, "hostname", "remove it");
+    refuse(spec, path, "subdomain", "remove it");
+    if (member(spec, "restartPolicy") != "Never") refuse(spec, path, "restartPolicy", "use runPolicy.maxRestarts");
+    isMapping(member(spec, "nodeSelector"), path + ".nodeSelector");
+    if (const json& tolerations = member(spec, "tolerations"); !tolerations.is_null() && !tolerations.is_array()) {
+      problems.push_back({path + ".tolerations", "must be a list"});
+    }
+    if (const json& grace = member(spec, "terminationGracePeriodSeconds");
+        !grace.is_null() && !(grace.is_number_integer() && grace >= 0)) {
+      problems.push_back({path + ".terminationGracePeriodSeconds", "must be a whole number, 0 or more"});
+    }
+    isNamedList(member(spec, "volumes"), path + ".volumes");
+    isNamedList(member(spec, "initContainers"), path + ".initContainers");
+    if (spec.contains("containers") && spec["containers"].is_null()) refuse(spec, path, "containers", "remove it");
+    if (!isNamedList(member(spec, "containers"), path + ".containers")) return;
+    for (std::size_t i = 0; i < spec["containers"].size(); ++i) {
+      checkContainer(spec["containers"][i], path + ".containers[" + std::to_string(i) + "]");
+    }
+  }
+
+  void checkContainer(const json& container, const std::string& path) {
+    isMapping(container, path);
+    if (const std::string name = textAt(container, "name"); name != kTrainerContainer) {
+      if (!container.contains("image")) {
+        problems.push_back(
+            {path, "\"" + name + "\" would be a new container, and has no image; the job's own is named \"trainer\""});
+      }
+      return;
+    }
+    refuse(container, path, "image", "use the job's spec.image");
+    refuse(container, path, "command", "use the job's spec.script or spec.command");
+    refuse(container, path, "args", "use the job's spec.script or spec.command");
+    refuse(container, path, "terminationMessagePath", "remove it");
+    isNamedList(member(container, "env"), path + ".env");
+    if (!isMapping(member(container, "resources"), path + ".resources")) return;
+    for (const char* list : {"limits", "requests"})
+      isMapping(member(container, "resources", list), path + ".resources." + list);
+  }
+};
+
+}  // namespace
+
+Problems validatePodTemplate(const json& podTemplate, const std::string& path) {
+  TemplateCheck check;
+  check.check(podTemplate, path);
+  return check.problems;
+}
+
+}  // namespace trainyard::api

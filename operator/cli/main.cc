@@ -1,0 +1,40 @@
+#include <CLI/CLI.hpp>
+#include <iostream>
+
+#include "operator/cli/commands.h"
+#include "operator/plan/settings_flags.h"
+
+int main(int argc, char** argv) {
+  using namespace trainyard;
+  CLI::App app("Works with Trainyard's TrainingJobs.", "kubectl train");
+  app.set_version_flag("--version", TRAINYARD_VERSION);
+  app.require_subcommand(0, 1);
+
+  auto* validate = app.add_subcommand("validate", "Check TrainingJobs without a cluster");
+  auto* render = app.add_subcommand("render", "Print the Service and pods that TrainingJobs become, without a cluster");
+  std::vector<std::string> files;
+  for (auto* command : {validate, render}) {
+    command->add_option("-f,--filename", files, "A YAML or JSON file; - is standard input")->required();
+  }
+  std::string format = "yaml";
+  cli::RenderOptions options;
+  render->add_option("-o,--output", format, "The format")
+      ->check(CLI::IsMember({"yaml", "json"}))
+      ->capture_default_str();
+  render->add_option("-n,--namespace", options.namespaceName, "The namespace of jobs that name none");
+  plan::addSettingsFlags(*render, options.settings);
+
+  try {
+    app.parse(argc, argv);
+    options.json = format == "json";
+    if (*validate) return cli::validate(files, std::cout, std::cerr);
+    if (*render) return cli::render(files, options, std::cout, std::cerr);
+    std::cerr << app.help();
+    return 2;
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  } catch (const std::exception& error) {
+    std::cerr << "error: " << error.what() << "\n";
+    return 1;
+  }
+}

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "operator/api/job.h"
+#include "operator/api/names.h"
+#include "operator/api/pod.h"
+#include "operator/kube/informer.h"
+#include "operator/kube/work_queue.h"
+
+namespace trainyard::controller {
+
+inline constexpr kube::Resource kJobs{"/apis/trainyard.dev/v1alpha1", "trainingjobs"};
+
+// Of a Service the operator only needs to know that it is there.
+struct Service {};
+
+// Jobs and what they own. Any change queues the job's key.
+struct Caches {
+  Caches(kube::Client& client, kube::WorkQueue& queue)
+      : jobs(client, {kJobs, "", api::parseJob, adder(queue)}),
+        pods(client, {kube::kPods, api::kJobNameLabel, api::parsePod, adder(queue)}),
+        services(client,
+                 {kube::kServices, api::kJobNameLabel, [](const nlohmann::json&) { return Service(); }, adder(queue)}) {
+  }
+
+  bool synced() const { return jobs.synced() && pods.synced() && services.synced(); }
+
+  kube::Informer<api::Job> jobs;
+  kube::Informer<api::Pod> pods;
+  kube::Informer<Service> services;
+
+ private:
+  static std::function<void(const std::string&)> adder(kube::WorkQueue& queue) {
+    return [&queue](const std::string& key) { queue.add(key); };
+  }
+};
+
+}  // namespace trainyard::controller

@@ -1,0 +1,90 @@
+#include "operator/controller/exchange.h"
+
+#include <utility>
+
+namespace trainyard::controller {
+
+using namespace std::chrono_literals;
+
+static Exchange::News compare(const Exchange::Heard& old, const Exchange::Heard& fresh) {
+  const protocol::Report& a = old.report;
+  const protocol::Report& b = fresh.report;
+  const auto reason = [](const protocol::Report& report) {
+    return report.failure ? std::optional(report.failure->reason) : std::nullopt;
+  };
+  if (old.podUid != fresh.podUid || a.attempt != b.attempt || a.state != b.state || reason(a) != reason(b)) {
+    return Exchange::News::State;
+  }
+  const bool wasSilent = fresh.at - old.at >= 2 * protocol::kLongestPoll;
+  return wasSilent || a.progress != b.progress || a.metrics != b.metrics ? Exchange::News::Progress
+                                                                         : Exchange::News::None;
+}
+
+protocol::Order Exchange::Board::orderFor(const std::string& pod) const {
+  const auto rank = ranks.find(pod);
+  if (!order || rank == ranks.end()) return {};
+  protocol::Order own = *order;
+  own.nodeRank = rank->second;
+  return own;
+}
+
+bool Exchange::Board::hasNewOrder(const std::string& pod, const protocol::Report& report) const {
+  return order && ranks.contains(pod) && (order->action != report.heldAction || order->attempt != report.heldAttempt);
+}
+
+Exchange::Board& Exchange::boardOf(const JobId& job) {
+  Board& board = boards_[job.key];
+  if (board.uid != job.uid) board = {.uid = job.uid};
+  return board;
+}
+
+Exchange::News Exchange::receive(const JobId& job, const std::string& pod, Heard heard, const Answer& answer) {
+  const std::lock_guard lock(mutex_);
+  Board& board = boardOf(job);
+  const protocol::Order order = board.orderFor(pod);
+  Seat& seat = board.seats[pod];
+  if (seat.heard.podUid == heard.podUid && seat.heard.report.sequence > heard.report.sequence) {
+    answer(order, 0ms);
+    return News::None;
+  }
+  // The supervisor gets back the connection on which its last report waits.
+  if (seat.waiting) std::exchange(seat.waiting, nullptr)(order, 0ms);
+  const News news = compare(seat.heard, heard);
+  seat.heard = std::move(heard);
+  if (board.hasNewOrder(pod, seat.heard.report)) {
+    answer(order, 0ms);
+  } else {
+    answer(order, protocol::kLongestPoll);
+    seat.waiting = answer;
+  }
+  return news;
+}
+
+std::map<std::string, Exchange::Heard> Exchange::reports(const JobId& job) const {
+  const std::lock_guard lock(mutex_);
+  std::map<std::string, Heard> reports;
+  if (const auto board = boards_.find(job.key); board != boards_.end() && board->second.uid == job.uid) {
+    for (const auto& [pod, seat] : board->second.seats) reports[pod] = seat.heard;
+  }
+  return reports;
+}
+
+void Exchange::publish(const JobId& job, const protocol::Order& order, const std::vector<std::string>& members) {
+  const std::lock_guard lock(mutex_);
+  Board& board = boardOf(job);
+  board.order = order;
+  board.ranks.clear();
+  for (std::size_t rank = 0; rank < members.size(); ++rank) board.ranks[members[rank]] = static_cast<int>(rank);
+  std::erase_if(board.seats, [&](const auto& entry) { return !board.ranks.contains(entry.first); });
+  for (auto& [pod, seat] : board.seats) {
+    if (seat.waiting && board.hasNewOrder(pod, seat.heard.report))
+      std::exchange(seat.waiting, nullptr)(board.orderFor(pod), 0ms);
+  }
+}
+
+void Exchange::forget(const std::string& jobKey) {
+  const std::lock_guard lock(mutex_);
+  boards_.erase(jobKey);
+}
+
+}  // namespace trainyard::controller

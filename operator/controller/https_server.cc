@@ -1,0 +1,212 @@
+// Boost.Beast rather than cpprestsdk, whose listener cannot bound a request and sets up TLS anew for each connection.
+// clang-format off
+#include <utility>  // Boost.Asio 1.74 needs it first
+// clang-format on
+
+#include "operator/controller/https_server.h"
+
+#include <atomic>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/ip/v6_only.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/ssl.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/thread_pool.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http.hpp>
+#include <optional>
+#include <thread>
+
+namespace trainyard::controller {
+namespace {
+
+using namespace std::chrono_literals;
+namespace asio = boost::asio;
+namespace http = boost::beast::http;
+using asio::ip::tcp;
+using Error = boost::system::error_code;
+
+constexpr auto kHandshakeTimeout = 10s;
+constexpr auto kIdleTimeout = 90s;
+constexpr std::size_t kMaxHeaderBytes = 16384;
+constexpr std::size_t kBlockingThreads = 4;
+constexpr int kMaxWaitingTasks = 8192;
+
+class Session : public std::enable_shared_from_this<Session> {
+ public:
+  Session(tcp::socket socket, asio::ssl::context& tls, const HttpsServer::Handler& handler, std::size_t maxBodyBytes)
+      : stream_(std::move(socket), tls),
+        deadline_(stream_.get_executor()),
+        delay_(stream_.get_executor()),
+        handler_(handler),
+        maxBodyBytes_(maxBodyBytes) {}
+
+  void start() {
+    closeAfter(kHandshakeTimeout);
+    stream_.async_handshake(asio::ssl::stream_base::server, [self = shared_from_this()](Error error) {
+      if (error) return self->close();
+      self->read();
+    });
+  }
+
+ private:
+  // The deadline is also what keeps a session alive while its request waits.
+  void closeAfter(std::chrono::seconds timeout) {
+    deadline_.expires_after(timeout);
+    deadline_.async_wait([self = shared_from_this()](Error cancelled) {
+      if (!cancelled) self->close();
+    });
+  }
+
+  void close() {
+    Error ignored;
+    stream_.next_layer().close(ignored);
+    deadline_.cancel();
+    delay_.cancel();
+  }
+
+  void read() {
+    closeAfter(kIdleTimeout);
+    parser_.emplace();
+    parser_->header_limit(kMaxHeaderBytes);
+    parser_->body_limit(maxBodyBytes_);
+    http::async_read(stream_, buffer_, *parser_, [self = shared_from_this()](Error error, std::size_t) {
+      self->keepAlive_ = !error && self->parser_->keep_alive();
+      if (error == http::error::body_limit) return self->write(413, "the request is too large\n");
+      if (error) return self->close();
+      self->dispatch();
+    });
+  }
+
+  void dispatch() {
+    closeAfter(kIdleTimeout);
+    auto message = parser_->release();
+    const HttpRequest request{.method = std::string(message.method_string()),
+                              .path = std::string(message.target()),
+                              .authorization = std::string(message[http::field::authorization]),
+                              .body = std::move(message.body())};
+    handler_(request, [weak = weak_from_this(), executor = stream_.get_executor(), number = answered_](
+                          int status, std::string body, std::chrono::milliseconds delay) {
+      asio::post(executor, [weak, number, status, body = std::move(body), delay] {
+        if (const auto self = weak.lock()) self->answer(number, status, body, delay);
+      });
+    });
+  }
+
+  void answer(std::uint64_t number, int status, const std::string& body, std::chrono::milliseconds delay) {
+    if (number != answered_) return;
+    if (delay == 0ms) return write(status, body);
+    delay_.expires_after(delay);
+    delay_.async_wait([self = shared_from_this(), number, status, body](Error cancelled) {
+      if (!cancelled) self->answer(number, status, body, 0ms);
+    });
+  }
+
+  void write(int status, const std::string& body) {
+    ++answered_;
+    delay_.cancel();
+    // One buffer makes one TLS record and one packet.
+    response_ = "HTTP/1.1 " + std::to_string(status) + " " +
+                std::string(http::obsolete_reason(http::int_to_status(status))) +
+                "\r\nContent-Type: " + (body.starts_with('{') ? "application/json" : "text/plain") +
+                "\r\nContent-Length: " + std::to_string(body.size()) + (keepAlive_ ? "" : "\r\nConnection: close") +
+                "\r\n\r\n" + body;
+    asio::async_write(stream_, asio::buffer(response_), [self = shared_from_this()](Error error, std::size_t) {
+      if (error || !self->keepAlive_) return self->close();
+      self->read();
+    });
+  }
+
+  asio::ssl::stream<tcp::socket> stream_;
+  asio::steady_timer deadline_;
+  asio::steady_timer delay_;
+  const HttpsServer::Handler& handler_;
+  std::size_t maxBodyBytes_;
+  boost::beast::flat_buffer buffer_;
+  std::optional<http::request_parser<http::string_body>> parser_;
+  std::string response_;
+  std::uint64_t answered_ = 0;  // so far, which is also the number of the request in hand
+  bool keepAlive_ = false;
+};
+
+}  // namespace
+
+class HttpsServer::Impl {
+ public:
+  Impl(int port, const KeyPair& identity, std::size_t maxBodyBytes) : maxBodyBytes_(maxBodyBytes) {
+    SSL_CTX_set_min_proto_version(tls_.native_handle(), TLS1_2_VERSION);
+    tls_.use_certificate_chain(asio::buffer(identity.certificate));
+    tls_.use_private_key(asio::buffer(identity.key), asio::ssl::context::pem);
+    Error noIpv6;
+    acceptor_.open(tcp::v6(), noIpv6);
+    if (noIpv6) {
+      acceptor_.open(tcp::v4());
+    } else {
+      acceptor_.set_option(asio::ip::v6_only(false));
+    }
+    acceptor_.set_option(tcp::acceptor::reuse_address(true));
+    Error error;
+    acceptor_.bind({noIpv6 ? tcp::v4() : tcp::v6(), static_cast<std::uint16_t>(port)}, error);
+    if (error) throw std::runtime_error("cannot listen on port " + std::to_string(port) + ": " + error.message());
+    acceptor_.listen();
+  }
+
+  void start(Handler handler) {
+    handler_ = std::move(handler);
+    accept();
+    thread_ = std::thread([this] { io_.run(); });
+  }
+
+  void stop() {
+    io_.stop();
+    if (thread_.joinable()) thread_.join();
+    pool_.stop();
+    pool_.join();
+  }
+
+  bool offload(std::function<void()> task) {
+    if (waitingTasks_ >= kMaxWaitingTasks) return false;
+    ++waitingTasks_;
+    asio::post(pool_, [this, task = std::move(task)] {
+      --waitingTasks_;
+      task();
+    });
+    return true;
+  }
+
+ private:
+  void accept() {
+    acceptor_.async_accept([this](Error error, tcp::socket socket) {
+      if (error) {  // out of descriptors, most likely: trying again at once would spin
+        retry_.expires_after(100ms);
+        return retry_.async_wait([this](Error) { accept(); });
+      }
+      socket.set_option(tcp::no_delay(true), error);
+      std::make_shared<Session>(std::move(socket), tls_, handler_, maxBodyBytes_)->start();
+      accept();
+    });
+  }
+
+  std::size_t maxBodyBytes_;
+  Handler handler_;
+  asio::ssl::context tls_{asio::ssl::context::tls_server};
+  asio::io_context io_{1};
+  tcp::acceptor acceptor_{io_};
+  asio::steady_timer retry_{io_};
+  asio::thread_pool pool_{kBlockingThreads};
+  std::atomic<int> waitingTasks_ = 0;
+  std::thread thread_;
+};
+
+HttpsServer::HttpsServer(int port, const KeyPair& identity, std::size_t maxBodyBytes)
+    : impl_(std::make_unique<Impl>(port, identity, maxBodyBytes)) {}
+
+HttpsServer::~HttpsServer() { stop(); }
+
+void HttpsServer::start(Handler handler) { impl_->start(std::move(handler)); }
+
+void HttpsServer::stop() { impl_->stop(); }
+
+bool HttpsServer::offload(std::function<void()> task) { return impl_->offload(std::move(task)); }
+
+}  // namespace trainyard::controller

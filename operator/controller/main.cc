@@ -1,0 +1,68 @@
+#include <spdlog/spdlog.h>
+#include <sys/resource.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+
+#include "operator/controller/controller.h"
+#include "operator/plan/settings_flags.h"
+
+namespace {
+
+// The operator is safe to kill at any moment, so stopping it needs no second way. As process 1 it needs a handler.
+void exitAtOnce(int /*signal*/) { std::_Exit(0); }
+
+// Each training pod keeps up to two connections.
+void allowManyConnections() {
+  rlimit files{};
+  if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+}
+
+std::string checkAddress(const std::string& address) {
+  const auto colon = address.rfind(':');
+  const bool numeric = address.starts_with('[') || address.find_first_not_of("0123456789.:") == std::string::npos;
+  return numeric && colon != std::string::npos && colon + 1 < address.size() ? "" : "expected IP:PORT, not " + address;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  using namespace trainyard;
+  std::signal(SIGTERM, exitAtOnce);
+  std::signal(SIGINT, exitAtOnce);
+  std::signal(SIGPIPE, SIG_IGN);
+  allowManyConnections();
+
+  controller::Options options;
+  std::string level = "info";
+  CLI::App app("Turns TrainingJobs into pods, and sees them through.", "trainyard-operator");
+  app.set_version_flag("--version", TRAINYARD_VERSION);
+  app.add_option("--kubeconfig", options.kubeconfig, "In place of the pod's service account")->envname("KUBECONFIG");
+  app.add_option("--context", options.context, "The kubeconfig's context, if not the current one");
+  app.add_option("--namespace", options.namespaceName, "Where the operator's Service and Secret are")->required();
+  app.add_option("--secret", options.secret, "The Secret with the operator's CA; made if absent")
+      ->capture_default_str();
+  app.add_option("--port", options.port, "For probes and the pods' reports")
+      ->check(CLI::Range(1, 65535))
+      ->capture_default_str();
+  auto* address = app.add_option_group("Address", "How pods reach the operator")->require_option(1);
+  address->add_option("--service", options.service, "The Service in front of the operator");
+  address->add_option("--advertise", options.settings.operatorAddress, "IP:PORT, for an operator outside the cluster")
+      ->check(checkAddress);
+  app.add_option("--log-level", level)->check(CLI::IsMember({"debug", "info", "warn", "error"}))->capture_default_str();
+  plan::addSettingsFlags(app, options.settings);
+
+  try {
+    app.parse(argc, argv);
+    spdlog::set_level(spdlog::level::from_str(level));
+    spdlog::set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %l %v", spdlog::pattern_time_type::utc);
+    controller::run(options);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  } catch (const std::exception& error) {
+    spdlog::critical("{}", error.what());
+    return 1;
+  }
+}

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "operator/kube/transport.h"
+
+namespace trainyard::kube {
+
+struct Resource {
+  const char* root;  // "/api/v1" or "/apis/<group>/<version>"
+  const char* plural;
+
+  // Without a name the collection; without a namespace that of all namespaces.
+  std::string path(const std::string& namespaceName = "", const std::string& name = "") const;
+};
+
+inline constexpr Resource kPods{"/api/v1", "pods"};
+inline constexpr Resource kServices{"/api/v1", "services"};
+inline constexpr Resource kSecrets{"/api/v1", "secrets"};
+inline constexpr Resource kEvents{"/api/v1", "events"};
+inline constexpr Resource kTokenReviews{"/apis/authentication.k8s.io/v1", "tokenreviews"};
+
+inline constexpr int kNotFound = 404;
+inline constexpr int kConflict = 409;
+inline constexpr int kGone = 410;
+
+struct Result {
+  int status = 0;         // 0 if no answer came
+  nlohmann::json object;  // if ok
+  std::string error;      // if not: the API server's words
+
+  bool ok() const { return status / 100 == 2; }
+
+  // The object. Throws std::runtime_error, saying what was being done, if there is none.
+  const nlohmann::json& expect(const std::string& doing) const;
+};
+
+Result resultOf(const Response& response);
+
+// Safe to use from many threads. A request refused for its credentials is tried once more with fresh ones.
+class Client {
+ public:
+  explicit Client(Transport& transport) : transport_(transport) {}
+
+  Result get(const std::string& path);
+  Result create(const std::string& collection, const nlohmann::json& object);
+  Result update(const std::string& path, const nlohmann::json& object);
+  Result mergePatch(const std::string& path, const nlohmann::json& patch);
+  Result remove(const std::string& path);
+
+  // All at once. Unknown fields are refused rather than dropped.
+  std::vector<Result> createAll(const std::string& collection, const std::vector<nlohmann::json>& objects);
+
+  Transport& transport() { return transport_; }
+
+ private:
+  Result call(const Request& request);
+  Result await(const Request& request, std::future<Response> answer);
+
+  Transport& transport_;
+};
+
+}  // namespace trainyard::kube

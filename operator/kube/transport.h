@@ -1,0 +1,42 @@
+// All that the operator needs of an HTTP library.
+#pragma once
+
+#include <functional>
+#include <future>
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <string_view>
+
+namespace trainyard::kube {
+
+struct Request {
+  std::string method;
+  std::string path;  // with its query, already escaped
+  std::string body;
+  std::string contentType = "application/json";
+};
+
+struct Response {
+  int status = 0;  // 0 if no answer came; the body then says why
+  std::string body;
+};
+
+// Safe to use from many threads. Failures are responses, not exceptions.
+class Transport {
+ public:
+  virtual ~Transport() = default;
+
+  virtual std::future<Response> send(const Request& request) = 0;
+
+  // GETs `path`. If the status is 200, passes on each complete line until the stream ends, `onLine` returns false or
+  // a stop is requested; the response then has no body.
+  virtual Response stream(const std::string& path, const std::function<bool(std::string_view)>& onLine,
+                          const std::stop_token& stop) = 0;
+};
+
+struct Connection;
+
+std::unique_ptr<Transport> makeHttpTransport(Connection connection);
+
+}  // namespace trainyard::kube

@@ -1,0 +1,98 @@
+#include "operator/lifecycle/cause.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "common/text.h"
+#include "operator/api/names.h"
+
+namespace trainyard::lifecycle {
+namespace {
+
+using protocol::Reason;
+
+struct Candidate {
+  const Member* member = nullptr;
+  protocol::Failure failure;
+  Time at = Time::max();  // on the operator's clock; what has no age yields to what has
+};
+
+protocol::Failure disruption(const std::string& message) { return {.reason = Reason::Disrupted, .message = message}; }
+
+protocol::Failure containerFailure(const api::ContainerExit& exit) {
+  const std::string which =
+      exit.container == api::kTrainerContainer ? "the container" : "init container " + exit.container;
+  return {.reason = exit.reason == "OOMKilled" ? Reason::OutOfMemory : Reason::ProgramError,
+          .exitCode = exit.code,
+          .message = which + " ended (" + exit.reason + ")" + (exit.message.empty() ? "" : ": " + exit.message)};
+}
+
+// What Kubernetes says befell a pod that exists.
+std::optional<protocol::Failure> podFailure(const Member& member, int attempt) {
+  const api::Pod& pod = *member.pod;
+  if (!member.lost()) return std::nullopt;
+  if (pod.overLimit) return protocol::Failure{.reason = Reason::ProgramError, .message = pod.verdict};
+  if (!pod.disruption.empty()) return disruption(pod.disruption);
+  if (pod.deletionDeadline) return disruption("the pod was deleted");
+  if (!pod.verdict.empty()) return disruption(pod.verdict);
+  if (!pod.ended()) return std::nullopt;
+  if (member.report && member.report->state == protocol::State::Succeeded) {
+    return disruption("the pod had finished its part of attempt " + std::to_string(member.report->attempt) +
+                      " and exited");
+  }
+  if (!pod.exit) return disruption("the pod ended without running");
+  // The supervisor's own account says more than its exit code, unless the kernel killed it.
+  if (member.failureIn(attempt) != nullptr && pod.exit->reason != "OOMKilled") return std::nullopt;
+  return containerFailure(*pod.exit);
+}
+
+std::vector<Candidate> candidates(const Members& members, int attempt, bool started) {
+  std::vector<Candidate> found;
+  for (const Member& member : members) {
+    if (member.reports(attempt, protocol::State::Succeeded)) continue;
+    auto fromPod = member.pod ? podFailure(member, attempt) : std::nullopt;
+    if (!member.pod && started) fromPod = disruption("the pod was deleted");
+    const protocol::Failure* reported = member.failureIn(attempt);
+    // A supervisor knows that it got SIGTERM; Kubernetes knows why.
+    if (reported != nullptr && !(reported->reason == Reason::Disrupted && fromPod)) {
+      found.push_back({&member, *reported, member.heardAt - reported->age});
+    }
+    if (fromPod) found.push_back({&member, *fromPod});
+  }
+  return found;
+}
+
+}  // namespace
+
+api::Failure findCause(const Members& members, int attempt, bool started) {
+  const auto all = candidates(members, attempt, started);
+  if (all.empty()) {
+    return {
+        .attempt = attempt, .reason = std::string(name(Reason::Disrupted)), .message = "its processes were stopped"};
+  }
+  const auto& [member, failure, at] = *std::ranges::min_element(
+      all, {}, [](const Candidate& candidate) { return std::tuple(candidate.failure.reason, candidate.at); });
+  return {.attempt = attempt,
+          .reason = std::string(name(failure.reason)),
+          .rank = failure.rank,
+          .pod = member->name,
+          .node = member->pod ? member->pod->node : "",
+          .exitCode = failure.exitCode,
+          .message = printable(shorten(failure.message, protocol::kMaxMessageBytes)),
+          .logTail = printable(shorten(failure.logTail, protocol::kMaxLogTailBytes), "\n\t")};
+}
+
+bool isCharged(const api::Failure& failure) { return failure.reason != name(Reason::Disrupted); }
+
+std::string describe(const api::Failure& failure) {
+  if (failure.pod.empty()) return failure.message;
+  const std::string pod = "pod " + failure.pod + (failure.node.empty() ? "" : " on " + failure.node);
+  std::string outcome = isCharged(failure) ? " failed" : " was lost";
+  if (failure.reason == name(Reason::OutOfMemory)) outcome = " ran out of memory";
+  if (failure.exitCode && isCharged(failure)) outcome += " with exit code " + std::to_string(*failure.exitCode);
+  const std::string text =
+      failure.rank ? "rank " + std::to_string(*failure.rank) + outcome + " (" + pod + ")" : pod + outcome;
+  return failure.message.empty() ? text : text + ": " + failure.message;
+}
+
+}  // namespace trainyard::lifecycle

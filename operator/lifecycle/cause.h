@@ -1,0 +1,18 @@
+#pragma once
+
+#include "operator/api/status.h"
+#include "operator/lifecycle/member.h"
+
+namespace trainyard::lifecycle {
+
+// What ended `attempt`: the most believable kind of cause (see protocol::Reason), and the oldest of that kind.
+// Pods that are missing count only if the attempt had `started`; before that they have yet to be made.
+api::Failure findCause(const Members& members, int attempt, bool started);
+
+// Whether the restart after it counts against maxRestarts.
+bool isCharged(const api::Failure& failure);
+
+// "rank 3 failed with exit code 1 (pod bert-0-x7k2p on node1): ValueError: bad shape"
+std::string describe(const api::Failure& failure);
+
+}  // namespace trainyard::lifecycle

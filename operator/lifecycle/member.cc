@@ -1,0 +1,57 @@
+#include "operator/lifecycle/member.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace trainyard::lifecycle {
+
+using protocol::State;
+
+void Member::readLastWill() {
+  if (!pod || !pod->exit || !pod->exit->message.starts_with('{')) return;
+  try {
+    auto will = protocol::decodeReport(pod->exit->message);
+    pod->exit->message.clear();
+    if (report && report->attempt > will.attempt) return;
+    // It may have been cut down to fit.
+    if (report) will.metrics.merge(report->metrics);
+    report = std::move(will);
+  } catch (const std::invalid_argument&) {
+    return;  // someone else's message, which is shown as it is
+  }
+}
+
+bool Member::reports(int attempt, State state) const {
+  return report && report->attempt == attempt && report->state == state;
+}
+
+const protocol::Failure* Member::failureIn(int attempt) const {
+  return report && report->attempt == attempt && report->failure ? &*report->failure : nullptr;
+}
+
+bool Member::lost() const {
+  const bool toldToGo = report && report->failure && report->failure->reason == protocol::Reason::Disrupted;
+  return !pod || pod->deletionDeadline || pod->ended() || toldToGo;
+}
+
+bool Member::readyFor(int attempt) const {
+  return !lost() && !pod->ip.empty() && report && report->attempt < attempt && report->state != State::Running &&
+         report->state != State::Stopping;
+}
+
+bool Member::breaks(int attempt) const {
+  if (reports(attempt, State::Succeeded)) return false;
+  return lost() || reports(attempt, State::Stopping) || reports(attempt, State::Stopped);
+}
+
+bool Member::quietAfter(int attempt, Time now) const {
+  if (!pod || pod->ended() || (pod->deletionDeadline && now >= *pod->deletionDeadline)) return true;
+  return reports(attempt, State::Stopped) || reports(attempt, State::Succeeded);
+}
+
+std::optional<Time> Member::overdueAt() const {
+  if (lost() || !pod->runningSince) return std::nullopt;
+  return std::max(heardAt, *pod->runningSince) + 2 * protocol::kLongestPoll;
+}
+
+}  // namespace trainyard::lifecycle

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/time.h"
+#include "operator/api/pod.h"
+#include "worker/protocol/messages.h"
+
+namespace trainyard::lifecycle {
+
+// One node of an attempt: the pod that the status names, and its supervisor's last word.
+struct Member {
+  std::string name;
+  std::optional<api::Pod> pod;             // none if it does not exist
+  std::optional<protocol::Report> report;  // none if it has not spoken to this operator
+  Time heardAt;                            // when the report came; without one, when this operator began to listen
+
+  // The termination message, if the trainer has left one, replaces the report.
+  void readLastWill();
+
+  bool reports(int attempt, protocol::State state) const;
+  const protocol::Failure* failureIn(int attempt) const;
+
+  // It has gone or is going, and can take part in no further attempt.
+  bool lost() const;
+
+  // It has an address, has spoken, and runs nothing.
+  bool readyFor(int attempt) const;
+
+  // It keeps `attempt` from succeeding.
+  bool breaks(int attempt) const;
+
+  // None of the attempt's processes is left, or its pod's grace period is over.
+  bool quietAfter(int attempt, Time now) const;
+
+  // When its silence will be, or became, too long for a supervisor that can reach the operator.
+  std::optional<Time> overdueAt() const;
+};
+
+using Members = std::vector<Member>;
+
+}  // namespace trainyard::lifecycle

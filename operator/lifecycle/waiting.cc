@@ -1,0 +1,33 @@
+#include "operator/lifecycle/waiting.h"
+
+#include <algorithm>
+
+#include "common/text.h"
+
+namespace trainyard::lifecycle {
+
+Wait explainWait(const Members& members, int attempt, Time now) {
+  const auto share = [&](const auto& predicate) {
+    return std::to_string(std::ranges::count_if(members, predicate)) + " of " + counted(members.size(), "pod");
+  };
+  const auto blocked = [](const Member& member) { return member.pod && !member.pod->obstacle.empty(); };
+  if (const auto first = std::ranges::find_if(members, blocked); first != members.end()) {
+    return {"Pod " + first->name + " cannot start: " + first->pod->obstacle, true};
+  }
+  const auto unplaced = [](const Member& member) { return member.pod && !member.pod->unschedulable.empty(); };
+  if (const auto first = std::ranges::find_if(members, unplaced); first != members.end()) {
+    return {"Waiting for " + first->pod->needs + ", for " + share(unplaced) + ": " + first->pod->unschedulable, true};
+  }
+  if (const std::string silence = explainSilence(members, now); !silence.empty()) return {silence, true};
+  return {"Starting: " + share([&](const Member& member) { return member.readyFor(attempt); }) + " ready"};
+}
+
+std::string explainSilence(const Members& members, Time now) {
+  const auto silent = std::ranges::find_if(
+      members, [&](const Member& member) { return member.overdueAt().value_or(Time::max()) <= now; });
+  if (silent == members.end()) return "";
+  return "Pod " + silent->name + " on " + silent->pod->node +
+         " is not reaching the operator; see its log, its node and any NetworkPolicy";
+}
+
+}  // namespace trainyard::lifecycle

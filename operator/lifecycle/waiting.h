@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "operator/lifecycle/member.h"
+
+namespace trainyard::lifecycle {
+
+struct Wait {
+  std::string message;
+  bool needsAttention = false;  // it may never end by itself
+};
+
+// What keeps `attempt` from starting: the most serious thing among the members.
+Wait explainWait(const Members& members, int attempt, Time now);
+
+// Empty unless a member has been silent for too long.
+std::string explainSilence(const Members& members, Time now);
+
+}  // namespace trainyard::lifecycle

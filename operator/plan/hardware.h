@@ -1,0 +1,22 @@
+#pragma once
+
+#include "operator/api/job.h"
+#include "operator/plan/variables.h"
+
+namespace trainyard::plan {
+
+// What a pod gets, and all that follows from it.
+struct Hardware {
+  nlohmann::json resources;
+  nlohmann::json tolerations;
+  Variables variables;
+  int gpus = 0;
+  int processes = 1;  // one for each GPU, else for each Neuron core
+};
+
+// `asked` is the trainer's resources as the user gave them; the instance type fills in the others.
+Hardware hardwareOf(const api::Spec& spec, const nlohmann::json& asked);
+
+nlohmann::json nodeSelectorOf(const api::Spec& spec);
+
+}  // namespace trainyard::plan

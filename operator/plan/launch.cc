@@ -1,0 +1,127 @@
+#include "operator/plan/launch.h"
+
+#include <algorithm>
+#include <set>
+
+#include "common/json_fields.h"
+#include "operator/api/names.h"
+#include "operator/plan/storage.h"
+#include "operator/plan/torchrun.h"
+
+namespace trainyard::plan {
+namespace {
+
+using nlohmann::json;
+
+// What the worker prints, as metrics. A job's own metric of the same name wins.
+const std::vector<api::Metric> kWorkerMetrics{{"epoch", R"(^train epoch=(\d+))"},
+                                              {"step", R"(^train .*\bstep=(\d+))"},
+                                              {"totalSteps", R"(^train .*\bstep=\d+/(\d+))"},
+                                              {"loss", R"(^train .*\bloss=(\S+))"},
+                                              {"accuracy", R"(^eval .*\baccuracy=(\S+))"}};
+
+// The kubelet would expand $(NAME), and reads $$ as one dollar sign.
+std::string escaped(const std::string& text) {
+  std::string result;
+  for (const char letter : text) result.append(letter == '$' ? 2 : 1, letter);
+  return result;
+}
+
+void append(Words& words, const Words& more) { words.insert(words.end(), more.begin(), more.end()); }
+
+bool setAtEachAttempt(const std::string& variable) {
+  static const std::set<std::string> kNames{"MASTER_ADDR", "MASTER_PORT", "NNODES", "NODE_RANK", "NPROC_PER_NODE"};
+  return kNames.contains(variable.starts_with("PET_") ? variable.substr(4) : variable) ||
+         variable == "TRAINYARD_ATTEMPT";
+}
+
+Words workerLine(const Launch& launch) {
+  Words line{kLauncher};
+  append(line, torchrunFlags(launch));
+  append(line, {"--no_python", "trainyard-worker", "train", std::string(api::kChannelDir) + "/" + kWorkerConfigFile});
+  if (launch.onGpus) append(line, {"--device", "cuda"});
+  return line;
+}
+
+Words plainLine(const api::Script& script) {
+  const std::string path = script.entryPoint.starts_with('/') ? script.entryPoint : "./" + script.entryPoint;
+  Words line{path};
+  if (!script.module.empty()) line = {"python", "-m", script.module};
+  if (script.entryPoint.ends_with(".py"))
+    line = {"python", script.entryPoint.starts_with('-') ? path : script.entryPoint};
+  append(line, script.args);
+  return line;
+}
+
+Words commandLine(const Launch& launch, const json& env) {
+  const api::Spec& spec = launch.job.spec;
+  if (spec.runsWorker()) return workerLine(launch);
+  if (!spec.script) return spec.command;
+  if (spec.distribution == api::Distribution::None) return plainLine(*spec.script);
+
+  const bool precompile = std::any_of(env.begin(), env.end(), [](const json& variable) {
+    return textAt(variable, "name") == "RUN_NEURON_PARALLEL_COMPILE" && textAt(variable, "value") == "1";
+  });
+  Words line = precompile ? Words{"neuron_parallel_compile", "torchrun"} : Words{"torchrun"};
+  append(line, torchrunFlags(launch));
+  append(line, torchrunProgram(*spec.script));
+  return line;
+}
+
+Words metricFlags(const api::Spec& spec) {
+  std::vector<api::Metric> metrics = spec.metrics;
+  for (const auto& metric : kWorkerMetrics) {
+    if (spec.runsWorker() && std::ranges::count(metrics, metric.name, &api::Metric::name) == 0)
+      metrics.push_back(metric);
+  }
+  Words flags;
+  for (const auto& metric : metrics) append(flags, {"--metric", metric.name + "=" + metric.regex});
+  return flags;
+}
+
+}  // namespace
+
+std::string Launch::masterName() const { return api::hostName(job.name, 0) + "." + job.name; }
+
+void setLaunch(json& trainer, const Launch& launch) {
+  Words args{"supervise",
+             "--channel",
+             api::kChannelDir,
+             "--master-name",
+             launch.masterName(),
+             "--port",
+             std::to_string(kMasterPort),
+             "--processes",
+             std::to_string(launch.processes),
+             "--grace",
+             std::to_string(launch.graceSeconds)};
+  if (!launch.job.spec.runsWorker()) append(args, {"--code-dir", api::kCodeDir});
+  append(args, metricFlags(launch.job.spec));
+
+  const json userEnv = member(trainer, "env");
+  Variables defaults = launch.defaults;
+  for (const json& variable : userEnv) {
+    const std::string name = textAt(variable, "name");
+    defaults.erase(name);
+    if (setAtEachAttempt(name)) append(args, {"--keep-env", name});
+  }
+  json env = json::array();
+  for (const auto& [name, value] : defaults) {
+    // On a container env beats envFrom, so with envFrom the defaults wait until the supervisor sees what is unset.
+    if (trainer.contains("envFrom")) {
+      append(args, {"--default-env", std::string(name).append("=").append(value)});
+    } else {
+      env.push_back({{"name", name}, {"value", escaped(value)}});
+    }
+  }
+  for (const json& variable : userEnv) env.push_back(variable);  // last, so that theirs can refer to ours
+  writeMember(trainer, "env", env);
+
+  args.emplace_back("--");
+  append(args, commandLine(launch, userEnv));
+  std::ranges::transform(args, args.begin(), escaped);
+  trainer["command"] = Words{launch.supervisor};
+  trainer["args"] = args;
+}
+
+}  // namespace trainyard::plan

@@ -1,0 +1,168 @@
+#include "operator/plan/plan.h"
+
+#include "common/json_fields.h"
+#include "operator/api/names.h"
+#include "operator/plan/hardware.h"
+#include "operator/plan/launch.h"
+#include "operator/plan/merge.h"
+#include "operator/plan/storage.h"
+
+namespace trainyard::plan {
+namespace {
+
+using nlohmann::json;
+
+constexpr int kGraceSeconds = 120;
+constexpr int kNonRootUser = 65532;
+constexpr const char* kInstallContainer = "trainyard";
+
+// Trainyard's own images hold trainyard-run, which saves their pods an init container.
+bool usesOwnImage(const api::Job& job) { return job.spec.image.empty(); }
+
+json metadataOf(const api::Job& job, const std::string& name) {
+  json metadata{{"name", name}, {"labels", {{api::kJobNameLabel, job.name}}}};
+  writeMember(metadata, "namespace", job.namespaceName);
+  if (!job.uid.empty()) {
+    metadata["ownerReferences"].push_back({{"apiVersion", api::kApiVersion},
+                                           {"kind", api::kKind},
+                                           {"name", job.name},
+                                           {"uid", job.uid},
+                                           {"controller", true},
+                                           {"blockOwnerDeletion", true}});
+  }
+  return metadata;
+}
+
+json restrictedContext() {
+  return {{"runAsNonRoot", true},
+          {"allowPrivilegeEscalation", false},
+          {"readOnlyRootFilesystem", true},
+          {"capabilities", {{"drop", {"ALL"}}}},
+          {"seccompProfile", {{"type", "RuntimeDefault"}}}};
+}
+
+json installContainer(const Settings& settings) {
+  json container{{"name", kInstallContainer},
+                 {"image", settings.runImage},
+                 {"command", {kLauncher, "install", api::kToolsDir}},
+                 {"securityContext", restrictedContext()}};
+  container["securityContext"]["runAsUser"] = kNonRootUser;
+  container["volumeMounts"].push_back({{"name", kToolsVolume}, {"mountPath", api::kToolsDir}});
+  writeMember(container, "imagePullPolicy", settings.imagePullPolicy);
+  return container;
+}
+
+// All that does not depend on the pod's final resources, with the templates merged in. The trainer comes first.
+json templatedPod(const api::Job& job, const Settings& settings) {
+  const api::Spec& spec = job.spec;
+  const Storage storage = storageOf(job, !usesOwnImage(job));
+  json trainer{{"name", api::kTrainerContainer}, {"volumeMounts", storage.mounts}};
+  writeMember(trainer, "resources", spec.resources);
+  writeMember(trainer, "env", spec.env);
+  writeMember(trainer, "envFrom", spec.envFrom);
+
+  json podSpec{{"restartPolicy", "Never"},
+               {"terminationGracePeriodSeconds", kGraceSeconds},
+               {"enableServiceLinks", false},
+               {"volumes", storage.volumes}};
+  writeMember(podSpec, "serviceAccountName", spec.serviceAccountName);
+  if (spec.serviceAccountName.empty()) podSpec["automountServiceAccountToken"] = false;
+  writeMember(podSpec, "nodeSelector", nodeSelectorOf(spec));
+  if (usesOwnImage(job)) {
+    writeMember(trainer, "imagePullPolicy", settings.imagePullPolicy);
+  } else {
+    podSpec["initContainers"].push_back(installContainer(settings));
+  }
+  if (spec.runsWorker()) {
+    trainer["securityContext"] = restrictedContext();
+    trainer["securityContext"].erase("runAsNonRoot");  // said for the pod, where one template entry can undo it
+    podSpec["securityContext"] = {{"runAsNonRoot", true},
+                                  {"runAsUser", kNonRootUser},
+                                  {"runAsGroup", kNonRootUser},
+                                  {"fsGroup", kNonRootUser},
+                                  {"fsGroupChangePolicy", "OnRootMismatch"}};
+  }
+  podSpec["containers"].push_back(trainer);
+
+  json pod{{"apiVersion", "v1"}, {"kind", "Pod"}, {"spec", podSpec}};
+  pod["metadata"]["labels"] = {{"sidecar.istio.io/inject", "false"}};
+  pod["metadata"]["annotations"] = {{"cluster-autoscaler.kubernetes.io/safe-to-evict", "false"},
+                                    {"karpenter.sh/do-not-disrupt", "true"},
+                                    {"kubectl.kubernetes.io/default-container", api::kTrainerContainer}};
+  for (const json* podTemplate : {&settings.podTemplate, &spec.podTemplate}) {
+    if (!podTemplate->is_null()) mergePod(pod, *podTemplate);
+  }
+  return pod;
+}
+
+Hardware podHardware(const api::Job& job, const json& pod) {
+  return hardwareOf(job.spec, member(pod["spec"]["containers"][0], "resources"));
+}
+
+// A quota may insist that every container states these. Equal figures add nothing to the pod's total.
+void sizeInstallContainer(json& podSpec, const json& resources) {
+  if (!podSpec.contains("initContainers")) return;
+  for (json& container : podSpec["initContainers"]) {
+    if (container["name"] != kInstallContainer || container.contains("resources")) continue;
+    for (const char* list : {"limits", "requests"}) {
+      for (const char* resource : {"cpu", "memory"}) {
+        if (const json& amount = member(resources, list, resource); !amount.is_null()) {
+          container["resources"][list][resource] = amount;
+        }
+      }
+    }
+  }
+}
+
+}  // namespace
+
+api::Resolved resolve(const api::Job& job, const Settings& settings) {
+  const Hardware hardware = podHardware(job, templatedPod(job, settings));
+  const std::string& ownImage = hardware.gpus > 0 ? settings.cudaWorkerImage : settings.workerImage;
+  return {.image = usesOwnImage(job) ? ownImage : job.spec.image,
+          .processesPerNode = job.spec.processesPerNode.value_or(hardware.processes)};
+}
+
+json service(const api::Job& job) {
+  json spec{{"clusterIP", "None"}, {"publishNotReadyAddresses", true}, {"selector", {{api::kJobNameLabel, job.name}}}};
+  spec["ports"].push_back({{"name", "rendezvous"}, {"port", kMasterPort}});
+  return {{"apiVersion", "v1"}, {"kind", "Service"}, {"metadata", metadataOf(job, job.name)}, {"spec", spec}};
+}
+
+json pod(const api::Job& job, const Settings& settings, const api::Resolved& resolved, int nodeRank,
+         const std::string& name) {
+  json pod = templatedPod(job, settings);
+  const Hardware hardware = podHardware(job, pod);
+
+  json metadata = metadataOf(job, name);
+  metadata["labels"][api::kNodeRankLabel] = std::to_string(nodeRank);
+  metadata["annotations"] = channelAnnotations(settings);
+  if (job.spec.runsWorker()) metadata["annotations"][api::kWorkerConfigAnnotation] = job.spec.worker.dump();
+  pod["metadata"].merge_patch(metadata);
+
+  json& spec = pod["spec"];
+  spec["hostname"] = api::hostName(job.name, nodeRank);
+  spec["subdomain"] = job.name;
+  for (const json& toleration : hardware.tolerations) spec["tolerations"].push_back(toleration);
+  sizeInstallContainer(spec, hardware.resources);
+
+  json& trainer = spec["containers"][0];
+  trainer["image"] = resolved.image;
+  trainer["resources"] = hardware.resources;
+  Variables defaults = storageVariables(job.spec);
+  defaults.insert(hardware.variables.begin(), hardware.variables.end());
+  setLaunch(trainer, {.job = job,
+                      .nodeRank = nodeRank,
+                      .processes = resolved.processesPerNode,
+                      .graceSeconds = spec.value("terminationGracePeriodSeconds", kGraceSeconds),
+                      .onGpus = hardware.gpus > 0,
+                      .supervisor = usesOwnImage(job) ? kLauncher : std::string(api::kToolsDir) + "/" + kLauncher,
+                      .defaults = defaults});
+  return pod;
+}
+
+json channelAnnotations(const Settings& settings) {
+  return {{api::kAddressAnnotation, settings.operatorAddress}, {api::kAuthorityAnnotation, settings.operatorAuthority}};
+}
+
+}  // namespace trainyard::plan

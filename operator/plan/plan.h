@@ -1,0 +1,21 @@
+// From a valid TrainingJob to the objects that run it. Pure: the same job and settings give the same objects.
+#pragma once
+
+#include "operator/api/job.h"
+#include "operator/plan/settings.h"
+
+namespace trainyard::plan {
+
+// The defaults that are decided once, and then kept in the job's status.
+api::Resolved resolve(const api::Job& job, const Settings& settings);
+
+// The headless Service that gives the pods their names. Nothing in Trainyard waits for it.
+nlohmann::json service(const api::Job& job);
+
+nlohmann::json pod(const api::Job& job, const Settings& settings, const api::Resolved& resolved, int nodeRank,
+                   const std::string& name);
+
+// The annotations through which a pod learns how to reach the operator. They can be changed while it runs.
+nlohmann::json channelAnnotations(const Settings& settings);
+
+}  // namespace trainyard::plan

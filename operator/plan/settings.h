@@ -1,0 +1,26 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string>
+
+namespace trainyard::plan {
+
+// The name under which hack/image builds "operator", "worker" or "worker-cuda".
+std::string localImage(const std::string& part);
+
+// What an installation adds to every job.
+struct Settings {
+  std::string runImage = localImage("operator");  // holds trainyard-run
+  std::string workerImage = localImage("worker");
+  std::string cudaWorkerImage = localImage("worker-cuda");
+  std::string imagePullPolicy;  // for these three
+  nlohmann::json podTemplate;   // merged in before the job's own
+
+  std::string operatorAddress;
+  std::string operatorAuthority;  // PEM
+};
+
+// Reads a file of the form {podTemplate: ...} into `settings`. Throws std::runtime_error, naming file and field.
+void loadJobDefaults(const std::string& path, Settings& settings);
+
+}  // namespace trainyard::plan

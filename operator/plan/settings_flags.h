@@ -1,0 +1,23 @@
+#pragma once
+
+#include <CLI/App.hpp>
+#include <CLI/Validators.hpp>
+
+#include "operator/plan/settings.h"
+
+namespace trainyard::plan {
+
+// The flags that the operator and `kubectl train render` share, so that the same flags give the same pods.
+inline void addSettingsFlags(CLI::App& app, Settings& settings) {
+  app.add_option("--run-image", settings.runImage, "The image that trainyard-run is copied from")
+      ->capture_default_str();
+  app.add_option("--worker-image", settings.workerImage, "The worker's image")->capture_default_str();
+  app.add_option("--cuda-worker-image", settings.cudaWorkerImage, "The worker's image on GPUs")->capture_default_str();
+  app.add_option("--image-pull-policy", settings.imagePullPolicy, "The pull policy of those three")
+      ->check(CLI::IsMember({"Always", "IfNotPresent", "Never"}));
+  app.add_option_function<std::string>(
+      "--job-defaults", [&settings](const std::string& path) { loadJobDefaults(path, settings); },
+      "A YAML file whose podTemplate is merged into every pod, before the job's own");
+}
+
+}  // namespace trainyard::plan
