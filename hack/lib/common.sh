@@ -40,7 +40,7 @@ conda_env() {
 
 # Makes PYTHON_ENV hold PyTorch and the test tools.
 need_python() {
-  local torch=2.14.1 tools=(numpy pytest pyyaml ruff mypy types-pyyaml)
+  local torch=2.14.1 tools=(numpy pytest pyyaml safetensors ruff mypy types-pyyaml)
   local stamp="$torch ${tools[*]}"
   [[ $(cat "$PYTHON_ENV/.stamp" 2>/dev/null) != "$stamp" ]] || return 0
   say "Installing PyTorch $torch and the test tools in $PYTHON_ENV"

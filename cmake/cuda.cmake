@@ -1,0 +1,27 @@
+# Enables CUDA and sets TRAINYARD_HAS_CUDA if the toolkit and NCCL are there. Building needs no GPU.
+option(TRAINYARD_CUDA "Build the worker's CUDA module if a toolkit is found" ON)
+
+if(TRAINYARD_CUDA)
+  find_package(CUDAToolkit 12 QUIET)
+  find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+  find_library(NCCL_LIBRARY nccl HINTS ${CUDAToolkit_LIBRARY_DIR})
+endif()
+
+if(NOT TRAINYARD_CUDA)
+  message(NOTICE "TRAINYARD_CUDA is off: building the worker for the CPU only.")
+elseif(NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXECUTABLE OR NOT TARGET CUDA::cublasLt)
+  message(NOTICE "No CUDA toolkit (12 or later) was found: building the worker for the CPU only.")
+elseif(NOT NCCL_INCLUDE_DIR OR NOT NCCL_LIBRARY)
+  message(NOTICE "The CUDA toolkit is there but NCCL is not: building the worker for the CPU only.")
+else()
+  set(TRAINYARD_HAS_CUDA ON)
+  if(NOT CMAKE_CUDA_COMPILER)
+    set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
+  endif()
+  if(NOT CMAKE_CUDA_ARCHITECTURES)
+    # T4; A100, A10 and L4; H100. The driver compiles the PTX of the last for anything newer.
+    set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
+  endif()
+  set(CMAKE_CUDA_STANDARD 17)
+  enable_language(CUDA)
+endif()

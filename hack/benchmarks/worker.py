@@ -1,0 +1,150 @@
+"""Trains the demo's model with the worker and with PyTorch DDP in turn, and compares them from the outside."""
+
+import argparse
+import json
+import math
+import os
+import re
+import socket
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+SAMPLES = 60_000
+
+
+@dataclass
+class Measurement:
+    samples_per_second: float
+    first_step_seconds: float
+    memory_mib: float
+    loss: float
+
+
+@dataclass
+class Line:
+    seconds: float
+    step: int
+    loss: float
+
+
+def configuration(options: argparse.Namespace) -> dict[str, object]:
+    return {
+        "model": {"type": "mlp", "layers": [784, 512, 512, 10]},
+        "dataset": {"type": "idx", "path": str(options.data.resolve())},
+        "train": {
+            "max_epochs": options.epochs,
+            "dataloader": {"batch_size_per_gpu": options.batch},
+            "optimizer": {"type": "SGD", "lr": 0.05, "momentum": 0.9},
+            "checkpoint": {"period": {"save_strategy": "no"}},
+            "logging": {"interval": 10},
+        },
+    }
+
+
+def start_ranks(command: list[str], options: argparse.Namespace, folder: str) -> list[subprocess.Popen[str]]:
+    """Directly, so that neither side pays for a launcher."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    # OPENBLAS_ variables would hold PyTorch's BLAS to older instructions than the processor has.
+    shared = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
+    shared.update(WORLD_SIZE=str(options.ranks), LOCAL_WORLD_SIZE=str(options.ranks))
+    shared.update(MASTER_ADDR="127.0.0.1", MASTER_PORT=str(port), GLOO_SOCKET_IFNAME="lo")
+    shared.update(OMP_NUM_THREADS=str(options.threads))
+    ranks = []
+    for rank in range(options.ranks):
+        environment = dict(shared, RANK=str(rank), LOCAL_RANK=str(rank))
+        ranks.append(subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE, text=True))
+    return ranks
+
+
+def peak_memory_mib(ranks: list[subprocess.Popen[str]]) -> float:
+    """Waits for the ranks to succeed, and returns the largest peak of resident memory among them."""
+    peak = 0
+    for rank in ranks:
+        _, status, usage = os.wait4(rank.pid, 0)
+        rank.returncode = os.waitstatus_to_exitcode(status)
+        if rank.returncode != 0:
+            sys.exit(f"{rank.args!r} exited with {rank.returncode}")
+        peak = max(peak, usage.ru_maxrss)
+    return peak / 1024
+
+
+def measure(command: list[str], options: argparse.Namespace, folder: str) -> Measurement:
+    started = time.perf_counter()
+    ranks = start_ranks(command, options, folder)
+    try:
+        lines = [
+            Line(time.perf_counter() - started, int(found[1]), float(found[2]))
+            for text in ranks[0].stdout or ()
+            if (found := re.search(r"^train .*step=(\d+)/.* loss=(\S+)", text))
+        ]
+        memory = peak_memory_mib(ranks)
+    finally:
+        for rank in ranks:
+            rank.kill()
+
+    global_batch = options.batch * options.ranks
+    per_epoch = math.ceil(SAMPLES / global_batch)
+    steady = [line for line in lines if line.step > lines[-1].step // 10]  # the first tenth warms up
+    if len(steady) < 2:
+        sys.exit("too few steps to measure; raise --epochs")
+    first, last = (
+        line.step // per_epoch * SAMPLES + line.step % per_epoch * global_batch for line in (steady[0], steady[-1])
+    )
+    rate = (last - first) / (steady[-1].seconds - steady[0].seconds)
+    return Measurement(rate, lines[0].seconds, memory, statistics.mean(line.loss for line in steady[-10:]))
+
+
+def print_table(ours: list[Measurement], theirs: list[Measurement]) -> None:
+    print("| Median (range) | Worker | PyTorch | Worker's lead |\n|---|---|---|---|")
+    # The last column raises ours over theirs to this power, so that above 1 is always better.
+    for title, field, style, power in [
+        ("Samples/s", "samples_per_second", ",.0f", 1),
+        ("Time to first step, s", "first_step_seconds", ".2f", -1),
+        ("Memory per rank, MiB", "memory_mib", ",.0f", -1),
+        ("Final loss", "loss", ".3f", 0),
+    ]:
+        sides = [[getattr(run, field) for run in runs] for runs in (ours, theirs)]
+        cells = [f"{statistics.median(side):{style}} ({min(side):{style}}–{max(side):{style}})" for side in sides]
+        lead = (statistics.median(sides[0]) / statistics.median(sides[1])) ** power
+        print(f"| {title} | {' | '.join(cells)} | {f'{lead:.2f}×' if power else ''} |")
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("must be at least 1")
+    return int(text)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("hack/bench worker", description=__doc__)
+    parser.add_argument("--worker", type=Path, required=True, help="the program; hack/bench fills this in")
+    parser.add_argument("--data", type=Path, default="/usr/share/datasets/fashion-mnist", help="Fashion-MNIST, gzipped")
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    for name, default in [("ranks", 2), ("threads", 1), ("batch", 128), ("epochs", 3), ("runs", 5)]:
+        parser.add_argument(f"--{name}", type=positive, default=default, help=f"default: {default}")
+    options = parser.parse_args()
+
+    ours, theirs = [], []
+    with tempfile.TemporaryDirectory() as folder:
+        path = f"{folder}/configuration.json"
+        Path(path).write_text(json.dumps(configuration(options)))
+        worker = [str(options.worker.resolve()), "train", path, "--device", options.device]
+        peer = [sys.executable, str(Path(__file__).resolve().with_name("torch_ddp.py")), path, options.device]
+        for run in range(options.runs):
+            print(f"run {run + 1} of {options.runs}", file=sys.stderr)
+            ours.append(measure(worker, options, folder))
+            theirs.append(measure(peer, options, folder))
+    work = f"ranks {options.ranks}, threads {options.threads}, batch {options.batch}, epochs {options.epochs}"
+    print(f"\nMLP 784-512-512-10 on {options.device}: {work}, runs {options.runs}\n")
+    print_table(ours, theirs)
+
+
+if __name__ == "__main__":
+    main()
