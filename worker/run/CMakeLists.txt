@@ -1,0 +1,30 @@
+find_package(Boost 1.74 REQUIRED)
+find_library(RE2_ARCHIVE libre2.a REQUIRED)
+find_library(SSL_ARCHIVE libssl.a REQUIRED)
+find_library(CRYPTO_ARCHIVE libcrypto.a REQUIRED)
+set(archives ${RE2_ARCHIVE} ${SSL_ARCHIVE} ${CRYPTO_ARCHIVE} Threads::Threads)
+
+trainyard_library(
+  SOURCES
+    # What to run
+    flags.cc launcher_options.cc supervisor_options.cc launch_plan.cc
+    # Processes
+    attempt.cc graceful_stop.cc oom_counter.cc process_tree.cc processes.cc signals.cc spawn.cc
+    # Their output
+    console.cc line_buffer.cc log_tail.cc metrics.cc output.cc
+    # Why they failed
+    diagnosis.cc error_lines.cc torchrun_report.cc
+    # The operator
+    channel.cc https_connection.cc poll_schedule.cc supervisor.cc termination_message.cc
+    # The three modes
+    install.cc launch.cc supervise.cc
+  USES common worker/protocol
+  LINKS Boost::headers ${archives})
+
+trainyard_program(trainyard-run main.cc)
+# It runs in the user's image, so it is static. Naming the archives leaves out the shared libraries that other users of
+# common need. The linker warns of OpenSSL's dlopen and name look-ups; neither is ever called.
+set_property(TARGET trainyard-run PROPERTY LINK_LIBRARIES $<TARGET_FILE:worker_run> $<TARGET_FILE:worker_protocol>
+                                           $<TARGET_FILE:common> ${archives})
+add_dependencies(trainyard-run worker_run)
+target_link_options(trainyard-run PRIVATE -static -Wl,--gc-sections $<$<CONFIG:Release>:-s>)

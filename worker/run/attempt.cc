@@ -1,0 +1,261 @@
+#include "worker/run/attempt.h"
+
+#include <algorithm>
+#include <csignal>
+
+#include "common/text.h"
+#include "worker/run/oom_counter.h"
+#include "worker/run/processes.h"
+#include "worker/run/spawn.h"
+
+namespace trainyard::run {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kLastWords = 150ms;
+constexpr auto kReportWait = 300ms;
+constexpr auto kScanInterval = 50ms;  // the end of a grandchild sends no signal here
+constexpr auto kKillWarning = 10s;
+
+// A program that prints fast would otherwise wake this one for every line. A pipe holds 64 KiB.
+constexpr auto kReadPause = 2ms;
+constexpr std::size_t kWorthAPause = 16 << 10;
+
+constexpr std::size_t kRankTailBytes = 16 << 10;
+constexpr std::size_t kSharedTailBytes = 256 << 10;
+
+}  // namespace
+
+Attempt::Attempt(const LaunchPlan& plan, Console& console, Metrics& metrics)
+    : console_(console),
+      metrics_(metrics),
+      native_(plan.native),
+      isTorchrun_(plan.torchrun),
+      ranks_(plan.ranks),
+      oomKillsBefore_(countOomKills()),
+      evidence_{.shared = !plan.native, .firstRank = plan.firstRank} {
+  for (const ProcessPlan& process : plan.processes) {
+    try {
+      auto [pid, out, err] = spawn(process, plan.directory);
+      Output output(std::move(out), std::move(err), native_ ? kRankTailBytes : kSharedTailBytes);
+      children_.push_back({pid, process.rank, std::move(output)});
+    } catch (const SpawnError& error) {
+      const std::string message = shorten(error.what(), protocol::kMaxMessageBytes);
+      fault_ = Fault{{.rank = process.rank, .exitCode = error.exitCode, .message = message}, Clock::now()};
+      judged_ = true;
+      phase_ = Phase::LastWords;
+      phaseEnds_ = Clock::now();
+      break;
+    }
+  }
+}
+
+Time Attempt::watch(std::vector<pollfd>& descriptors) const {
+  const Time now = Clock::now();
+  Time wake = std::min({phaseEnds_, nextScan_, torchrun_.hurryAt});
+  if (console_.backedUp()) return std::min(wake, now + kScanInterval);
+  if (now < readAt_) return std::min(wake, readAt_);
+  for (const Child& child : children_) child.output.watch(descriptors);
+  return wake;
+}
+
+void Attempt::update() {
+  if (ended_) return;
+  const Time now = Clock::now();
+  if (!console_.backedUp()) readOutput(now);
+  if (!reap(now)) return advance(now);
+  for (Child& child : children_) child.output.finish(listener(now), now);
+  judge(now);
+  ended_ = true;
+}
+
+void Attempt::stop() {
+  update();
+  if (ended_ || phase_ > Phase::Grace) return;
+  const Time now = Clock::now();
+  evidence_.stopOrdered = now;
+  beginLastWords(now);
+}
+
+void Attempt::stopGracefully(int signal, std::chrono::seconds grace) {
+  update();
+  if (ended_ || phase_ != Phase::Running) return;
+  const Time now = Clock::now();
+  const ProcessTree tree = scanDescendants();
+  evidence_.stopOrdered = now;
+  noteDeaths(tree, now);
+  judge(now);
+  judged_ = true;
+  phase_ = Phase::Grace;
+  phaseEnds_ = now + grace;
+  nextScan_ = now + kScanInterval;
+  torchrun_.hurryAt = kNever;
+  gracefulStop_.emplace(signal, console_).update(tree, now);
+}
+
+void Attempt::forward(int signal) const {
+  const ProcessTree tree = scanDescendants();
+  Recipients recipients;
+  for (const Process* root : tree.roots()) {
+    const auto started = [&](const Child& child) { return child.pid == root->pid; };
+    if (std::any_of(children_.begin(), children_.end(), started)) tree.addRecipients(*root, signal, recipients);
+  }
+  for (const int pid : recipients.signalled) {
+    // torchrun has no ranks yet, and would die of it.
+    if (!isTorchrun_ || pid != children_.front().pid) ::kill(pid, signal);
+  }
+}
+
+Output::Listener Attempt::listener(Time now) {
+  return [this, now](int stream, std::string wholeLines) {
+    metrics_.read(wholeLines, now);
+    if (!native_ && stream == STDERR_FILENO) overhear(wholeLines, now);
+    console_.write(stream, std::move(wholeLines));
+  };
+}
+
+void Attempt::overhear(std::string_view wholeLines, Time now) {
+  const auto says = [&](std::string_view words) { return wholeLines.find(words) != std::string_view::npos; };
+  torchrun_.signalled |= says(kSignalledWords);
+  torchrun_.reported |= says(kReportWords);
+  if (says(kClosingWords) && !torchrun_.signalled) {
+    // A rank has failed, and torchrun would give the others half a minute before saying so.
+    torchrun_.closing = true;
+    if (phase_ == Phase::Running) torchrun_.hurryAt = std::min(torchrun_.hurryAt, now + kLastWords);
+  }
+}
+
+void Attempt::readOutput(Time now) {
+  std::size_t most = 0;
+  for (Child& child : children_) most = std::max(most, child.output.read(listener(now), now));
+  if (most > 0 && most < kWorthAPause) readAt_ = now + kReadPause;
+}
+
+// Returns whether no descendant is left.
+bool Attempt::reap(Time now) {
+  const Reaped reaped = reapChildren();
+  bool failed = isTorchrun_ && torchrun_.reported;  // its interpreter takes a while longer to exit
+  for (const auto& [pid, status] : reaped.children) {
+    for (Child& child : children_) {
+      if (child.pid != pid || child.reaped) continue;
+      child.reaped = true;
+      child.output.finish(listener(now), now);
+      // A launcher whose ranks were killed from here ends because of that.
+      if (child.killed && (status.signal == SIGKILL || !native_)) continue;
+      if (!child.status) child.ended = now;
+      child.status = status;
+      failed = failed || status.code != 0;
+    }
+  }
+  if (phase_ == Phase::Running) {
+    succeeded_ = !failed && std::all_of(children_.begin(), children_.end(), [](const Child& c) { return c.reaped; });
+    judged_ = succeeded_;
+    if (failed) judge(now);
+    if (failed || succeeded_) beginLastWords(now);
+  }
+  return reaped.noneLeft;
+}
+
+void Attempt::advance(Time now) {
+  if (now >= torchrun_.hurryAt) {
+    torchrun_.hurryAt = kNever;
+    const auto closed = readSharedOutput(children_.front().output.tail(), 0).closed;
+    const ProcessTree tree = scanDescendants();
+    for (const Process& process : tree.all()) {
+      if (closed.contains(process.pid)) ::kill(process.pid, SIGKILL);
+    }
+  }
+  const bool over = now >= phaseEnds_ || (phase_ == Phase::AwaitingReport && torchrun_.reported);
+  if (!over && now < nextScan_) return;
+
+  const ProcessTree tree = scanDescendants();
+  if (phase_ == Phase::Grace && !over) {
+    gracefulStop_->update(tree, now);
+    nextScan_ = Clock::now() + kScanInterval;
+    return;
+  }
+  if (phase_ == Phase::LastWords && !judged_) {
+    noteDeaths(tree, now);
+    if (!torchrun_.reported && (torchrun_.closing || !evidence_.unreaped.empty())) {
+      killRanks(tree);
+      phase_ = Phase::AwaitingReport;
+      phaseEnds_ = now + kReportWait;
+      return;
+    }
+  }
+  if (phase_ == Phase::Grace) console_.say("the grace period is over; killing what is left");
+  if (phase_ != Phase::Killing) {
+    phase_ = Phase::Killing;
+    phaseEnds_ = now + kKillWarning;
+  } else if (over && !tree.all().empty()) {
+    console_.say("process " + std::to_string(tree.all().front().pid) + " has outlived SIGKILL; still waiting for it");
+    phaseEnds_ = kNever;
+  }
+  killAll(tree);
+  nextScan_ = Clock::now() + kScanInterval;  // for what was forked during the scan
+}
+
+void Attempt::beginLastWords(Time now) {
+  phase_ = Phase::LastWords;
+  phaseEnds_ = isTorchrun_ && torchrun_.reported ? now : now + kLastWords;
+  nextScan_ = torchrun_.hurryAt = kNever;
+}
+
+// Before any signal is sent: who is dead or dying already, and has not been heard of?
+void Attempt::noteDeaths(const ProcessTree& tree, Time now) {
+  for (const Process& process : tree.all()) {
+    for (Child& child : children_) {
+      if (child.pid != process.pid || child.status || !process.status || process.status->code == 0) continue;
+      child.status = process.status;
+      child.ended = now;
+    }
+    const auto ranks = native_ ? std::vector<const Process*>() : tree.ranksOf(process.pid);
+    for (std::size_t local = 0; local < ranks.size(); ++local) {
+      if (!ranks[local]->status || ranks[local]->status->code == 0) continue;
+      // A launcher starts its ranks in order.
+      const bool complete = ranks.size() == static_cast<std::size_t>(ranks_);
+      const auto rank = complete ? std::optional(evidence_.firstRank + static_cast<int>(local)) : std::nullopt;
+      evidence_.unreaped.push_back({rank, ranks[local]->pid, *ranks[local]->status, now});
+    }
+  }
+}
+
+void Attempt::killRanks(const ProcessTree& tree) {
+  for (const Process& process : tree.all()) {
+    if (!process.elastic || process.status) continue;
+    evidence_.killed.insert(process.pid);
+    ::kill(process.pid, SIGKILL);
+  }
+  for (Child& child : children_) child.killed = true;
+}
+
+void Attempt::killAll(const ProcessTree& tree) {
+  // Parents first, so that none lives to report the death of its children.
+  for (Child& child : children_) {
+    child.killed = true;
+    if (!child.reaped) ::kill(child.pid, SIGKILL);
+  }
+  for (const Process& process : tree.all()) {
+    if (!process.status) evidence_.killed.insert(process.pid);
+    ::kill(process.pid, SIGKILL);
+  }
+}
+
+void Attempt::judge(Time now) {
+  if (judged_) return;
+  Evidence evidence = evidence_;
+  evidence.now = now;
+  evidence.oomKilled = countOomKills() > oomKillsBefore_;
+  for (const Child& child : children_) {
+    if (child.status && child.status->code == 0) continue;
+    evidence.children.push_back({child.rank, child.status, child.ended, child.output.tail()});
+  }
+  if (auto fault = diagnose(evidence)) fault_ = std::move(fault);
+  // With no order to explain it, the end of an attempt is a failure even if its cause cannot be told.
+  if (!fault_ && evidence.stopOrdered == kNever) {
+    fault_ = Fault{{.exitCode = 1, .message = "torchrun reported a failure"}, now};
+  }
+}
+
+}  // namespace trainyard::run

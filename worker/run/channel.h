@@ -1,0 +1,63 @@
+#pragma once
+
+#include <array>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "worker/protocol/messages.h"
+#include "worker/run/console.h"
+#include "worker/run/descriptor.h"
+#include "worker/run/https_connection.h"
+#include "worker/run/poll_schedule.h"
+
+namespace trainyard::run {
+
+// Keeps the operator told of the latest report and collects its orders, in the background, for as long as it exists.
+class Channel {
+ public:
+  Channel(const std::string& directory, Console& console);
+  ~Channel();
+
+  // Sequence, age and the held order are filled in at each sending.
+  void publish(const protocol::Report& report, Time failedAt);
+
+  // The orders since the last call, without repeats. descriptor() is readable while there are any.
+  std::vector<protocol::Order> takeOrders();
+  int descriptor() const { return arrived_.get(); }
+
+  // Before exiting: gives the latest report a moment to get out. Returns that report.
+  protocol::Report flush();
+
+ private:
+  void serve(std::size_t lane);
+  bool waitForTurn(std::size_t lane, std::unique_lock<std::mutex>& lock);
+  protocol::Report current(Time now) const;
+  void take(const protocol::Report& sent, const protocol::Order& order);
+  void complain(const std::string& problem);
+
+  Console& console_;
+  Descriptor arrived_;
+  std::array<HttpsConnection, 2> connections_;  // a lane is one of these and its thread
+
+  std::mutex mutex_;  // guards all below
+  std::condition_variable changed_;
+  PollSchedule schedule_;
+  protocol::Report report_;
+  Time failedAt_;
+  protocol::Order held_;
+  std::vector<protocol::Order> orders_;
+  std::array<bool, 2> busy_{};
+  std::size_t lastLane_ = 0;
+  std::uint64_t lastSequence_ = 0;
+  std::uint64_t lastWritten_ = 0;  // or given up on
+  std::uint64_t lastFinished_ = 0;
+  bool complained_ = false;  // since the last answer
+  Time nextComplaint_;
+  bool closing_ = false;
+
+  std::array<std::thread, 2> threads_;
+};
+
+}  // namespace trainyard::run

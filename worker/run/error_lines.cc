@@ -1,0 +1,119 @@
+#include "worker/run/error_lines.h"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace trainyard::run {
+namespace {
+
+using protocol::Reason;
+
+constexpr std::size_t kLateLines = 5;
+
+// The regexes here are Latin1, because a log need not be UTF-8.
+bool has(std::string_view text, const RE2& regex) { return RE2::PartialMatch({text.data(), text.size()}, regex); }
+
+// What PyTorch and Python print while a process goes down.
+bool isWarning(const std::string& line) {
+  static const RE2 kWarning(R"(^\[[WI]\d* |\wWarning: |^\s+warnings\.warn\()", RE2::Latin1);
+  return has(line, kWarning);
+}
+
+// The further lines of PyTorch's longer error messages.
+bool continuesMessage(const std::string& line) {
+  static const RE2 kDetail(
+      R"(^(nccl\w+: |Last error:|socket\w+: |Exception raised from |frame #\d|CUDA kernel errors |For debugging )"
+      R"(|Compile with `TORCH|Search for `cuda|This may indicate a possible application crash))",
+      RE2::Latin1);
+  return has(line, kDetail);
+}
+
+bool linksExceptions(const std::string& line) {
+  return line.starts_with("During handling of the above exception") ||
+         line.starts_with("The above exception was the direct cause");
+}
+
+// The first exception of a chain is the cause: a barrier in a `finally` may lose its connection afterwards, and a
+// framework may wrap a lost connection in an error of its own.
+void extendChain(ErrorLine& chain, ErrorLine next) {
+  if (next.reason == chain.reason || next.reason == Reason::OutOfMemory) {
+    next.time = chain.time;
+    chain = std::move(next);
+  }
+}
+
+}  // namespace
+
+bool startsTraceback(std::string_view line) { return line.ends_with("Traceback (most recent call last):"); }
+
+Reason classify(std::string_view text) {
+  static const RE2 kMemory(
+      R"((?i)(CUDA|HIP|XPU)\b.*out of memory|\bOutOfMemoryError|cudaErrorMemoryAllocation|STATUS_ALLOC_FAILED)",
+      RE2::Latin1);
+  // Each names a collective library, so that a download's lost connection stays the program's own error.
+  static const RE2 kPeer(
+      R"((?is)connection to a peer lost|Connection closed by (remote )?peer|ncclRemoteError|remote process exited)"
+      R"(|\b(gloo|nccl|c10d|TCPStore).*(Connection (closed|reset|refused|was likely closed)|Broken pipe|Read error)"
+      R"(|Socket (unexpectedly )?closed|Timed out|connectFullMesh|communicator was aborted))"
+      R"(|collective operation timeout|Dist(Network|Store)Error|Rendezvous(Connection|Timeout)Error)"
+      R"(|^RuntimeError: (Connection reset by peer|Broken pipe|Socket Timeout))",
+      RE2::Latin1);
+  static const RE2 kOwnPort("(?i)address already in use|failed to listen", RE2::Latin1);
+  if (has(text, kMemory)) return Reason::OutOfMemory;
+  return has(text, kPeer) && !has(text, kOwnPort) ? Reason::ConnectionError : Reason::ProgramError;
+}
+
+std::vector<ErrorLine> findErrors(const Lines& lines) {
+  static const RE2 kException(R"(^[A-Za-z_][\w.<>]*(:|: .*)?$)", RE2::Latin1);
+  static const RE2 kStated(R"(^(?:error: |\s*what\(\): +)(.+))", RE2::Latin1);
+  std::vector<ErrorLine> errors;
+  enum { Outside, InTraceback, InIgnoredTraceback } place = Outside;
+  bool chained = false;
+  std::size_t counted = 0;  // until the end, linesAfter holds this count as it was at the error
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    const auto& [text, time] = lines[i];
+    std::string stated;
+    if (startsTraceback(text)) {
+      const bool ignored = i > 0 && (lines[i - 1].text.starts_with("Exception ignored") ||
+                                     lines[i - 1].text.starts_with("--- Logging error"));
+      place = ignored ? InIgnoredTraceback : InTraceback;
+      chained = i > 0 && linksExceptions(lines[i - 1].text) && !errors.empty();
+    } else if (place != Outside && has(text, kException)) {
+      if (std::exchange(place, Outside) == InIgnoredTraceback) continue;
+      std::string whole = text;
+      while (i + 1 < lines.size() && continuesMessage(lines[i + 1].text)) whole += "\n" + lines[++i].text;
+      ErrorLine error{classify(whole), text, time};
+      if (chained) {
+        extendChain(errors.back(), std::move(error));
+      } else {
+        errors.push_back(std::move(error));
+      }
+      errors.back().linesAfter = counted;
+    } else if (RE2::PartialMatch(text, kStated, &stated)) {
+      errors.push_back({classify(stated), stated, time, counted});
+    } else if (place == Outside && !isWarning(text) && !continuesMessage(text) &&
+               !text.starts_with("Exception ignored")) {
+      ++counted;
+    }
+  }
+  for (auto& error : errors) error.linesAfter = counted - error.linesAfter;
+  return errors;
+}
+
+std::optional<ErrorLine> lastWords(const Lines& lines) {
+  static const RE2 kAlarming(R"((?i)error\b|fatal|exception|failed|not found|no such|denied|cannot|can't|killed)",
+                             RE2::Latin1);
+  std::optional<ErrorLine> last;
+  std::size_t after = 0;
+  for (auto line = lines.rbegin(); line != lines.rend() && after < kLateLines; ++line) {
+    if (isWarning(line->text)) continue;
+    const std::string text = line->text.substr(std::min(line->text.find_first_not_of(" \t"), line->text.size()));
+    if (has(text, kAlarming)) return ErrorLine{classify(text), text, line->time, after};
+    if (after++ == 0) last = ErrorLine{classify(text), text, line->time, 0};
+  }
+  return last;
+}
+
+}  // namespace trainyard::run

@@ -1,0 +1,68 @@
+#include "worker/run/processes.h"
+
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cctype>
+#include <cerrno>
+#include <filesystem>
+
+#include "common/files.h"
+
+namespace trainyard::run {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Processes come and go while they are read.
+std::string readOrEmpty(const fs::path& path) {
+  try {
+    return readFile(path);
+  } catch (const std::runtime_error&) {
+    return "";
+  }
+}
+
+}  // namespace
+
+void adoptOrphans() {
+  if (::prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot become a subreaper");
+  }
+  std::error_code ignored;
+  if (fs::read_symlink("/proc/self", ignored) != std::to_string(::getpid())) {
+    throw std::runtime_error("/proc does not show this process; mount it for this PID namespace");
+  }
+}
+
+ProcessTree scanDescendants() {
+  std::vector<Process> all;
+  std::error_code error;
+  for (fs::directory_iterator entry("/proc", error), end; !error && entry != end; entry.increment(error)) {
+    if (std::isdigit(entry->path().filename().native().front()) == 0) continue;
+    if (auto process = parseStat(readOrEmpty(entry->path() / "stat"))) all.push_back(std::move(*process));
+  }
+  std::vector<Process> descendants = ProcessTree(::getpid(), all).all();
+  for (Process& process : descendants) {
+    const fs::path folder = "/proc/" + std::to_string(process.pid);
+    process.program = fs::read_symlink(folder / "exe", error).filename();
+    const std::string variables = '\0' + readOrEmpty(folder / "environ");
+    process.elastic = variables.find(std::string(1, '\0') + "TORCHELASTIC_RESTART_COUNT=") != std::string::npos;
+  }
+  return {::getpid(), descendants};
+}
+
+Reaped reapChildren() {
+  Reaped reaped;
+  int status = 0;
+  int pid = 0;
+  while ((pid = ::waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
+    // A launcher that is being held reports its stop here.
+    if (!WIFSTOPPED(status)) reaped.children.emplace_back(pid, ExitStatus::ofWaitStatus(status));
+  }
+  reaped.noneLeft = pid < 0 && errno == ECHILD;
+  return reaped;
+}
+
+}  // namespace trainyard::run

@@ -1,0 +1,23 @@
+#include "worker/run/termination_message.h"
+
+#include "common/text.h"
+
+namespace trainyard::run {
+
+std::string terminationMessage(protocol::Report report) {
+  while (true) {
+    std::string text = encode(report);
+    if (text.size() <= kMaxTerminationBytes) return text;
+    auto& failure = report.failure;
+    if (failure && !failure->logTail.empty()) {
+      const auto newline = failure->logTail.find('\n');
+      failure->logTail.erase(0, newline == std::string::npos ? newline : newline + 1);
+    } else if (!report.metrics.empty()) {
+      report.metrics.erase(std::prev(report.metrics.end()));
+    } else if (failure) {
+      failure->message = shorten(failure->message, failure->message.size() / 2);
+    }
+  }
+}
+
+}  // namespace trainyard::run
