@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 namespace trainyard::run {
 namespace {
@@ -75,6 +76,7 @@ void Channel::serve(std::size_t lane) {
     busy_[lane] = true;
     changed_.notify_all();
     const Report report = current(Clock::now());
+    if (std::exchange(suspect_[lane], false)) connection.close();
     const bool reused = connection.isOpen();
     lock.unlock();
 
@@ -97,6 +99,7 @@ void Channel::serve(std::size_t lane) {
       take(report, *order);
     } else if (reused && !connection.isOpen()) {
       // A kept connection may simply have been closed while idle. Only a new one tells.
+      suspect_[1 - lane] = true;
       if (report.sequence == lastSequence_) schedule_.stateChanged();
       continue;
     } else {

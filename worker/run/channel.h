@@ -49,6 +49,7 @@ class Channel {
   protocol::Order held_;
   std::vector<protocol::Order> orders_;
   std::array<bool, 2> busy_{};
+  std::array<bool, 2> suspect_{};  // the other connection broke, so this one is not worth waiting on
   std::size_t lastLane_ = 0;
   std::uint64_t lastSequence_ = 0;
   std::uint64_t lastWritten_ = 0;  // or given up on

@@ -70,17 +70,23 @@ void judge(const Witness& witness, bool mixed, Time now, std::vector<Fault>& fau
 // What `rank` printed or may have printed.
 Lines linesOf(const SharedOutput& output, std::optional<int> rank) {
   Lines lines;
-  for (const auto& [writer, line] : output.lines) {
-    if (!writer || writer == rank) lines.push_back(line);
+  for (const RankLine& each : output.lines) {
+    if (!each.rank || each.rank == rank) lines.push_back(each.line);
   }
   return lines;
 }
 
-// PyTorch marks a traceback with its rank only when the exception was not caught.
+bool hasUncaughtException(const SharedOutput& output, int rank) {
+  return std::any_of(output.lines.begin(), output.lines.end(), [&](const RankLine& each) {
+    return each.byPyTorch && each.rank == rank && startsTraceback(each.line.text);
+  });
+}
+
+// The errors in lines that say which rank wrote them.
 std::map<int, ErrorLine> markedErrors(const SharedOutput& output) {
   std::map<int, Lines> marked;
-  for (const auto& [writer, line] : output.lines) {
-    if (writer) marked[*writer].push_back(line);
+  for (const RankLine& each : output.lines) {
+    if (each.rank) marked[*each.rank].push_back(each.line);
   }
   std::map<int, ErrorLine> errors;
   for (const auto& [rank, lines] : marked) {
@@ -118,10 +124,12 @@ void judgeShared(const Witness& child, const Evidence& evidence, std::vector<Fau
     }
     faults.push_back(explainEnd(rank, error));
   }
-  // The child's own end says more than a traceback only if no launcher stands between the two.
+  // The rest were still on their way out, or had no launcher to report them.
   const bool launched = !output.failed.empty() || !output.closed.empty();
   const int exitCode = child.status && !launched ? child.status->code : 1;  // Python's, after an uncaught exception
-  for (const auto& [rank, error] : errors) faults.push_back(faultOf(rank, exitCode, error, linesOf(output, rank)));
+  for (const auto& [rank, error] : errors) {
+    if (hasUncaughtException(output, rank)) faults.push_back(faultOf(rank, exitCode, error, linesOf(output, rank)));
+  }
   if (faults.empty() || (child.status && child.status->signal == SIGKILL)) {
     judge({child.rank, child.status, child.ended, unmarked}, true, evidence.now, faults);
   }
@@ -135,7 +143,10 @@ std::optional<Fault> diagnose(const Evidence& evidence) {
     if (evidence.shared) {
       judgeShared(child, evidence, faults);
     } else {
-      judge(child, false, evidence.now, faults);
+      Witness rank = child;
+      for (Line& line : rank.lines) line = attribute(line, evidence.firstRank).line;
+      std::erase_if(rank.lines, [](const Line& line) { return line.text.empty(); });
+      judge(rank, false, evidence.now, faults);
     }
   }
   // Peers stop when this node is told to, so connections are bound to be lost from then on.

@@ -50,7 +50,7 @@ bool startsTraceback(std::string_view line) { return line.ends_with("Traceback (
 
 Reason classify(std::string_view text) {
   static const RE2 kMemory(
-      R"((?i)(CUDA|HIP|XPU)\b.*out of memory|\bOutOfMemoryError|cudaErrorMemoryAllocation|STATUS_ALLOC_FAILED)",
+      R"((?i)\b(CUDA|HIP\b|XPU).*out of memory|\bOutOfMemoryError|cudaErrorMemoryAllocation|STATUS_ALLOC_FAILED)",
       RE2::Latin1);
   // Each names a collective library, so that a download's lost connection stays the program's own error.
   static const RE2 kPeer(

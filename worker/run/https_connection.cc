@@ -71,6 +71,7 @@ class HttpsConnection::Impl {
   explicit Impl(std::filesystem::path channel) : channel_(std::move(channel)) {}
 
   bool isOpen() const { return stream_.has_value(); }
+  void close() { stream_.reset(); }
 
   void send(const std::string& body) {
     closingOnError([&] {
@@ -174,6 +175,7 @@ class HttpsConnection::Impl {
 HttpsConnection::HttpsConnection(std::filesystem::path channel) : impl_(std::make_unique<Impl>(std::move(channel))) {}
 HttpsConnection::~HttpsConnection() = default;
 bool HttpsConnection::isOpen() const { return impl_->isOpen(); }
+void HttpsConnection::close() { impl_->close(); }
 void HttpsConnection::send(const std::string& body) { impl_->send(body); }
 std::string HttpsConnection::receive() { return impl_->receive(); }
 void HttpsConnection::cancel() { impl_->cancel(); }

@@ -14,6 +14,7 @@ class HttpsConnection {
   ~HttpsConnection();
 
   bool isOpen() const;
+  void close();
 
   // Connects if need be, and POSTs a report.
   void send(const std::string& body);

@@ -12,18 +12,6 @@ namespace {
 // Python gives death by a signal as a negative number.
 ExitStatus statusOf(int code) { return code < 0 && code > -128 ? ExitStatus::ofSignal(-code) : ExitStatus{code}; }
 
-RankLine attribute(Line line, int firstRank) {
-  static const RE2 kTee(R"(\[default(\d{1,4})\]:)", RE2::Latin1);
-  static const RE2 kRank(R"(\[rank(\d{1,8})\]: ?)", RE2::Latin1);
-  re2::StringPiece rest(line.text);
-  std::optional<int> rank;
-  int number = 0;
-  if (RE2::Consume(&rest, kTee, &number)) rank = firstRank + number;
-  if (RE2::Consume(&rest, kRank, &number)) rank = number;
-  line.text.erase(0, line.text.size() - rest.size());
-  return {rank, std::move(line)};
-}
-
 // Reads the report that follows ChildFailedError, from `at` to the line after it.
 std::vector<FailedRank> readReport(const Lines& lines, std::size_t& at, Time noticed) {
   static const RE2 kRank(R"(^  rank +: (\d+) )", RE2::Latin1);
@@ -67,6 +55,19 @@ void dropTraceback(std::vector<RankLine>& lines) {
 }
 
 }  // namespace
+
+RankLine attribute(Line line, int firstRank) {
+  static const RE2 kTee(R"(\[default(\d{1,4})\]:)", RE2::Latin1);
+  static const RE2 kRank(R"(\[rank(\d{1,8})\]: ?)", RE2::Latin1);
+  re2::StringPiece rest(line.text);
+  std::optional<int> rank;
+  int number = 0;
+  if (RE2::Consume(&rest, kTee, &number)) rank = firstRank + number;
+  const bool byPyTorch = RE2::Consume(&rest, kRank, &number);
+  if (byPyTorch) rank = number;
+  line.text.erase(0, line.text.size() - rest.size());
+  return {rank, std::move(line), byPyTorch};
+}
 
 SharedOutput readSharedOutput(const Lines& lines, int firstRank) {
   // Its log format since 2.3, from 2.1, and before.

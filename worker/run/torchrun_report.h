@@ -26,7 +26,10 @@ struct FailedRank {
 struct RankLine {
   std::optional<int> rank;  // known from PyTorch's "[rank3]: " or --tee's "[default1]:", which are removed
   Line line;
+  bool byPyTorch = false;  // which marks a traceback only if the exception was not caught
 };
+
+RankLine attribute(Line line, int firstRank);
 
 struct SharedOutput {
   std::vector<FailedRank> failed;  // torchrun's choice of root cause first

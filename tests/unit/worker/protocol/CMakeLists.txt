@@ -1,0 +1,1 @@
+trainyard_tests(SOURCES messages_test.cc)

@@ -1,0 +1,1 @@
+trainyard_tests(SOURCES command_line_test.cc diagnosis_test.cc output_test.cc processes_test.cc supervisor_test.cc)

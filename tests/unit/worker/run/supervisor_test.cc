@@ -1,0 +1,207 @@
+// The supervisor's decisions, when it reports them, and what it leaves behind.
+#include "worker/run/supervisor.h"
+
+#include <gtest/gtest.h>
+
+#include <csignal>
+#include <random>
+
+#include "common/text.h"
+#include "worker/run/poll_schedule.h"
+#include "worker/run/termination_message.h"
+
+namespace trainyard::run {
+namespace {
+
+using namespace std::chrono_literals;
+using protocol::Action;
+using protocol::Reason;
+using protocol::State;
+
+// Plays events that are written as words, such as "run1 fault ended".
+struct Story {
+  Supervisor supervisor;
+  Time now;
+  std::vector<std::string> deeds;
+
+  void play(const std::string& event) {
+    const int attempt = event.back() - '0';
+    if (event.starts_with("run")) supervisor.onOrder({Action::Run, attempt, 0, {"10.0.0.1"}});
+    if (event.starts_with("wait")) supervisor.onOrder({Action::Wait, attempt});
+    if (event.starts_with("stop")) supervisor.onOrder({Action::Stop, attempt});
+    if (event.starts_with("ease")) supervisor.onOrder({.action = Action::Stop, .attempt = attempt, .graceful = true});
+    if (event == "won" || event == "lost") supervisor.onOrder({.action = Action::Exit, .succeeded = event == "won"});
+    if (event == "term") supervisor.onTerminate(SIGTERM, now);
+    if (event == "fault") supervisor.onFault({{.exitCode = 42}, now});
+    if (event == "ended" || event == "done") supervisor.onEnded(event == "done", now);
+    if (event == "29s") now += 29s;
+    for (const Effect& effect : supervisor.takeEffects()) {
+      if (const auto* start = std::get_if<effect::Start>(&effect)) {
+        deeds.push_back("start" + std::to_string(start->order.attempt));
+      }
+      if (const auto* stop = std::get_if<effect::Stop>(&effect)) deeds.emplace_back(stop->graceful ? "term" : "kill");
+    }
+  }
+};
+
+TEST(Supervisor, FollowsTheProtocol) {
+  constexpr auto kStays = std::nullopt;
+  const struct {
+    const char* events;
+    const char* deeds;
+    int attempt;
+    State state;
+    std::optional<int> exitCode;
+    std::optional<Reason> reason;
+  } cases[] = {
+      {"wait0 29s 29s", "", 0, State::Waiting, kStays},
+      {"run1 run1 wait1", "start1", 1, State::Running, kStays},
+      {"run2 run1 stop1", "start2", 2, State::Running, kStays},
+      {"stop1 run1", "", 1, State::Stopped, kStays},
+      {"run1 stop1 stop1", "start1 kill", 1, State::Stopping, kStays},
+      {"run1 ease1 stop1 ended", "start1 term", 1, State::Stopped, kStays},
+      {"run1 stop1 fault ended", "start1 kill", 1, State::Stopped, kStays, Reason::ProgramError},
+      {"run1 fault", "start1", 1, State::Stopping, kStays, Reason::ProgramError},
+      {"run1 fault ended run1 29s 29s", "start1", 1, State::Stopped, kStays, Reason::ProgramError},
+      {"run1 fault ended run2", "start1 start2", 2, State::Running, kStays},
+      {"run1 run2", "start1 kill", 1, State::Stopping, kStays},
+      {"run1 run2 ended", "start1 kill start2", 2, State::Running, kStays},
+      {"run1 run2 stop2 run2 ended", "start1 kill", 2, State::Stopped, kStays},
+
+      {"run1 done 29s", "start1", 1, State::Succeeded, kStays},
+      {"run1 done 29s run1 wait1 29s", "start1", 1, State::Succeeded, 0},
+      {"run2 done stop1 29s 29s", "start2", 2, State::Succeeded, 0},
+      {"run1 done stop1 29s 29s", "start1", 1, State::Succeeded, kStays},
+      {"run1 stop1 done 29s 29s", "start1 kill", 1, State::Succeeded, kStays},
+      {"run1 done wait2 29s 29s", "start1", 1, State::Succeeded, kStays},
+      {"run1 done stop2 29s 29s", "start1", 2, State::Stopped, kStays},
+      {"run1 done stop1 run2 done 29s 29s", "start1 start2", 2, State::Succeeded, 0},
+
+      {"run1 done won", "start1", 1, State::Succeeded, 0},
+      {"run1 done lost", "start1", 1, State::Succeeded, 1},
+      {"run1 fault ended lost", "start1", 1, State::Stopped, 42, Reason::ProgramError},
+      {"run1 lost", "start1 kill", 1, State::Stopping, kStays},
+      {"run1 ease1 lost ended", "start1 term kill", 1, State::Stopped, 1},
+      {"lost run1", "", 0, State::Waiting, 1},
+
+      {"term run1", "", 0, State::Waiting, 143},
+      {"run1 term stop1 lost fault term", "start1 term", 1, State::Stopping, kStays, Reason::Disrupted},
+      {"run1 term run2 ended", "start1 term", 1, State::Stopped, 143, Reason::Disrupted},
+      {"run1 run2 term ended", "start1 kill", 1, State::Stopped, 143, Reason::Disrupted},
+      {"run1 fault term ended", "start1", 1, State::Stopped, 143, Reason::ProgramError},
+      {"run1 done term", "start1", 1, State::Succeeded, 143},
+  };
+  for (const auto& row : cases) {
+    SCOPED_TRACE(row.events);
+    Story story;
+    for (const auto& event : split(row.events, ' ')) story.play(event);
+    const Supervisor& supervisor = story.supervisor;
+    EXPECT_EQ(join(story.deeds, " "), row.deeds);
+    EXPECT_EQ(supervisor.attempt(), row.attempt);
+    EXPECT_EQ(supervisor.state(), row.state);
+    EXPECT_EQ(supervisor.exitCode(story.now), row.exitCode);
+    EXPECT_EQ(supervisor.fault() ? std::optional(supervisor.fault()->failure.reason) : std::nullopt, row.reason);
+  }
+}
+
+TEST(Supervisor, NoHistoryStartsAnAttemptTwiceOrExitsWithZeroUnearned) {
+  const auto events = split("run run run stop ease wait fault ended ended done 29s 29s term won lost", ' ');
+  std::mt19937 random(1);
+  for (int round = 0; round < 3000; ++round) {
+    Story story;
+    std::string history;
+    std::set<int> stopped;
+    int started = 0;
+    bool alive = false;
+    bool won = false;
+    for (int step = 0; step < 30 && !story.supervisor.exitCode(story.now); ++step) {
+      const std::size_t pick = random() % (events.size() - (step < 15 ? 3 : 0));
+      const int attempt = 1 + static_cast<int>(random() % 5);
+      const std::string event = events[pick] + (pick < 6 ? std::to_string(attempt) : "");
+      history += event + " ";
+      if (event.starts_with("stop") || event.starts_with("ease")) stopped.insert(attempt);
+      alive = alive && event != "ended" && event != "done";
+      won = won || event == "won";
+      story.play(event);
+      for (const auto& deed : std::exchange(story.deeds, {})) {
+        ASSERT_EQ(alive, !deed.starts_with("start")) << history;
+        if (alive) continue;
+        ASSERT_GT(deed.back() - '0', started) << history;
+        started = deed.back() - '0';
+        ASSERT_FALSE(stopped.contains(started)) << history;
+        alive = true;
+      }
+      const State state = story.supervisor.state();
+      const auto exitCode = story.supervisor.exitCode(story.now);
+      ASSERT_EQ(alive, state == State::Running || state == State::Stopping) << history;
+      ASSERT_FALSE(alive && exitCode) << history;
+      ASSERT_TRUE(exitCode != 0 || won || state == State::Succeeded) << history;
+    }
+  }
+}
+
+const Time kStart = Time() + 1h;
+
+TEST(PollSchedule, AChangeOfStateGoesAtOnceAndMetricsOnceASecond) {
+  PollSchedule schedule;
+  EXPECT_LE(schedule.due(), kStart);
+  schedule.send(kStart);
+  EXPECT_EQ(schedule.due(), kNever);
+  schedule.metricsChanged();
+  EXPECT_EQ(schedule.due(), kStart + 1s);
+  schedule.stateChanged();
+  EXPECT_LE(schedule.due(), kStart);
+}
+
+TEST(PollSchedule, AReleasedPollCausesNoRequestAndALateAnswerIsIgnored) {
+  PollSchedule schedule;
+  const auto first = schedule.send(kStart);
+  const auto second = schedule.send(kStart);
+  EXPECT_TRUE(schedule.answered(first, false));
+  EXPECT_EQ(schedule.due(), kNever);
+  const auto third = schedule.send(kStart);
+  EXPECT_TRUE(schedule.answered(third, true));
+  EXPECT_EQ(schedule.due(), kStart);
+  EXPECT_FALSE(schedule.answered(second, true));
+}
+
+TEST(PollSchedule, AnOperatorThatHoldsNoPollIsNotFlooded) {
+  PollSchedule schedule;
+  schedule.answered(schedule.send(kStart), false);
+  EXPECT_EQ(schedule.due(), kStart + PollSchedule::kIdleInterval);
+}
+
+TEST(PollSchedule, RetriesBackOffUntilAnAnswer) {
+  PollSchedule schedule;
+  for (const auto delay : {50ms, 100ms, 200ms, 400ms, 800ms, 1000ms, 1000ms}) {
+    schedule.failed(schedule.send(kStart), kStart);
+    EXPECT_EQ(schedule.due(), kStart + delay);
+  }
+  schedule.answered(schedule.send(kStart), true);
+  schedule.failed(schedule.send(kStart), kStart);
+  EXPECT_EQ(schedule.due(), kStart + 50ms);
+}
+
+TEST(TerminationMessage, AlwaysFitsAndKeepsTheOutcome) {
+  std::mt19937 random(1);
+  const auto text = [&](std::size_t most) {
+    std::string bytes(random() % (most + 1), ' ');
+    for (char& byte : bytes) byte = "\x01\x01\x01\"\xff\na"[random() % 7];  // JSON makes most of them longer
+    return bytes;
+  };
+  for (int round = 0; round < 100; ++round) {
+    protocol::Report report{.attempt = 2, .state = State::Stopped};
+    report.failure = {Reason::OutOfMemory, 3, 137, text(protocol::kMaxMessageBytes), text(protocol::kMaxLogTailBytes)};
+    for (int i = 0; i < round % 40; ++i) report.metrics[std::to_string(i)] = text(protocol::kMaxMetricBytes);
+    const std::string message = terminationMessage(report);
+    ASSERT_LE(message.size(), kMaxTerminationBytes);
+    const auto read = protocol::decodeReport(message);
+    const auto whole = protocol::decodeReport(encode(report));
+    ASSERT_EQ(std::tie(read.state, read.failure->exitCode, read.failure->message),
+              std::tie(whole.state, whole.failure->exitCode, whole.failure->message));
+    ASSERT_TRUE(whole.failure->logTail.ends_with(read.failure->logTail));
+  }
+}
+
+}  // namespace
+}  // namespace trainyard::run
