@@ -3,6 +3,7 @@
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <nlohmann/json.hpp>
@@ -103,11 +104,15 @@ class Converter {
   int values_ = 0;
 };
 
+// Only simple words go bare. yaml-cpp would also leave bare some that readers take for numbers, dates or syntax.
 void emitString(YAML::Emitter& out, const std::string& text) {
-  // Dates, ".inf" and "1:30" are text here but not to every reader, so all that starts like a number is quoted.
-  const bool ambiguous = !plainScalar(text).is_string() || text.find_first_of("+.0123456789=<") == 0 ||
-                         (text.size() > 1 && text[0] == '-' && text.find_first_of(".0123456789", 1) == 1);
-  if (ambiguous) out << YAML::DoubleQuoted;
+  const auto simple = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || std::string_view("-_./=:").find(letter) != std::string_view::npos;
+  };
+  const std::size_t start = text.starts_with("--") ? 2 : 0;
+  const bool word =
+      text.size() > start && (std::isalpha(static_cast<unsigned char>(text[start])) != 0 || text[start] == '/');
+  if (!word || !std::ranges::all_of(text, simple) || !plainScalar(text).is_string()) out << YAML::DoubleQuoted;
   out << text;
 }
 

@@ -4,6 +4,7 @@
 // clang-format on
 
 #include <cpprest/http_client.h>
+#include <openssl/err.h>
 #include <pplx/threadpool.h>
 
 #include "operator/kube/credentials.h"
@@ -98,7 +99,10 @@ class HttpTransport : public Transport {
     std::string cause = error.what();
     if (const auto* http = dynamic_cast<const web::http::http_exception*>(&error);
         http != nullptr && http->error_code()) {
-      cause += " (" + http->error_code().message() + ")";
+      // The library passes OpenSSL's codes off as errno values.
+      const int code = http->error_code().value();
+      const char* tls = ERR_GET_LIB(code) == ERR_LIB_SSL ? ERR_reason_error_string(code) : nullptr;
+      cause += " (" + (tls != nullptr ? tls : http->error_code().message()) + ")";
     }
     return {.status = 0, .body = "no answer from " + server + ": " + cause};
   }

@@ -1,0 +1,92 @@
+"""kubectl-train as a user runs it, with no cluster."""
+
+import contextlib
+import io
+import json
+import os
+import random
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAM = Path(os.environ.get("TRAINYARD_BUILD", ROOT / "build")) / "bin/kubectl-train"
+
+
+def train(*arguments, input=""):
+    return subprocess.run([PROGRAM, *arguments], input=input, capture_output=True, text=True, timeout=120)
+
+
+def job(name="bert", **spec):
+    spec = {"image": "bert:3", "script": {"entryPoint": "train.py"}} | spec
+    return {"apiVersion": "trainyard.dev/v1alpha1", "kind": "TrainingJob", "metadata": {"name": name}, "spec": spec}
+
+
+def test_render_prints_the_same_objects_as_yaml_and_as_a_json_list():
+    text = yaml.safe_dump_all([{"kind": "ConfigMap"}, job(nodes=2, instanceType="ml.p4d.24xlarge")])
+    listed = json.loads(train("render", "-f", "-", "-o", "json", "-n", "ml", input=text).stdout)
+    assert listed["kind"] == "List"
+    assert [(item["kind"], item["metadata"]["namespace"]) for item in listed["items"]] == [
+        ("Service", "ml"),
+        ("Pod", "ml"),
+        ("Pod", "ml"),
+    ]
+    assert list(yaml.safe_load_all(train("render", "-f", "-", "-n", "ml", input=text).stdout)) == listed["items"]
+
+
+@pytest.mark.parametrize("command", ["validate", "render"])
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (json.dumps(job(instanceType="p4d.24xl")), "job.yaml: bert: spec.instanceType: unknown instance type"),
+        (json.dumps(job() | {"kind": "Trainingjob"}), "must be TrainingJob"),
+        (json.dumps(job() | {"metadata": []}), "metadata.name: is required"),
+        ("kind: ConfigMap", "job.yaml: no job here"),
+        ("", "job.yaml: no job here"),
+        ("a: 1\n\tb: [", "job.yaml: line 2"),
+    ],
+)
+def test_an_invalid_file_gives_its_errors_and_nothing_else(tmp_path, command, text, words):
+    (tmp_path / "job.yaml").write_text(text)
+    result = train(command, "-f", tmp_path / "job.yaml")
+    assert (result.returncode, result.stdout) == (1, "")
+    assert words in result.stderr
+
+
+def test_every_example_and_every_job_in_the_docs_is_valid():
+    texts = [path.read_text() for path in (ROOT / "examples").rglob("*.yaml")]
+    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        texts += [block.split("```")[0] for block in page.read_text().split("```yaml\n")[1:]]
+    jobs = [text for text in texts if "kind: TrainingJob" in text]
+    assert len(jobs) >= 3
+    assert [result.stderr for text in jobs if (result := train("validate", "-f", "-", input=text)).returncode] == []
+
+
+def test_torchrun_hands_over_any_arguments_and_is_guarded_only_from_those_that_may_trip_it():
+    from torch.distributed.run import get_args_parser
+
+    parser = get_args_parser()
+    flags = [flag for flag in parser._option_string_actions if flag.startswith("--")]
+    words = sorted({flag[:end] for flag in flags for end in range(1, len(flag) + 1)}) + ["-v", "-m", "--lr", "a b"]
+    chance = random.Random(1)
+    lists = [[word] for word in words] + [[chance.choice(words) + "=1", chance.choice(words)] for _ in range(100)]
+    jobs = [job(f"j{i}", script={"entryPoint": "train.py", "args": args}) for i, args in enumerate(lists)]
+    rendered = train("render", "-o", "json", "-f", "-", input=json.dumps({"kind": "List", "items": jobs}))
+    pods = [item for item in json.loads(rendered.stdout)["items"] if item["kind"] == "Pod"]
+
+    for args, pod in zip(lists, pods, strict=True):
+        line = pod["spec"]["containers"][0]["args"]
+        line = line[line.index("torchrun") + 1 :]
+        with contextlib.redirect_stderr(io.StringIO()):
+            parsed = parser.parse_args(line)
+        assert (parsed.training_script, parsed.training_script_args) == ("train.py", args)
+
+        # Python 3.12 and later forgive what older ones refuse, so ask the parser which words abbreviate two flags.
+        traps = [
+            a
+            for a in args
+            if a[:2] == "--" != a and a.split("=")[0] not in flags and len(parser._get_option_tuples(a)) > 1
+        ]
+        assert (line[line.index("train.py") - 1] == "--") == bool(traps or args[0] == "--"), args

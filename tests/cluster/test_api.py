@@ -1,0 +1,155 @@
+"""The CRD on a real API server, and kubectl-train's agreement with it."""
+
+import json
+
+import pytest
+import yaml
+from cluster.jobs import Job, example
+from cluster.kube import ROOT, attempt, get, kubectl, run
+
+pytestmark = pytest.mark.usefixtures("nodes")
+
+SCRIPT = {"image": "example", "script": {"entryPoint": "train.py"}}
+WORKER = example("fashion-mnist.yaml")["spec"]
+
+
+def manifest(spec, name="job"):
+    return json.dumps(
+        {"apiVersion": "trainyard.dev/v1alpha1", "kind": "TrainingJob", "metadata": {"name": name}, "spec": spec}
+    )
+
+
+def verdicts(text):
+    return (
+        attempt("kubectl", "create", "--dry-run=server", "-f", "-", input=text),
+        attempt("kubectl", "train", "validate", "-f", "-", input=text),
+    )
+
+
+def cel_messages(schema):
+    if isinstance(schema, dict):
+        yield from (rule["message"] for rule in schema.get("x-kubernetes-validations", []))
+        schema = list(schema.values())
+    for child in schema if isinstance(schema, list) else []:
+        yield from cel_messages(child)
+
+
+def test_every_cel_rule_is_refused_in_the_same_words_offline():
+    broken = [
+        manifest(SCRIPT, name="a" * 59),
+        manifest(SCRIPT, name="7b.model"),
+        manifest({"image": "example"}),
+        manifest(SCRIPT | {"command": ["true"]}),
+        manifest({"command": ["true"]}),
+        manifest(SCRIPT | {"script": {"entryPoint": "train.sh"}, "distribution": {"type": "Torchrun"}}),
+        manifest(SCRIPT | {"script": {"entryPoint": "a.py", "module": "a"}}),
+        manifest(SCRIPT | {"script": {"module": "a", "source": {}}}),
+        manifest(SCRIPT | {"inputs": [{"name": "a", "configMapName": "a", "subPath": "a"}]}),
+    ]
+    crd = yaml.safe_load((ROOT / "crds/trainingjobs.yaml").read_text())
+    messages = {message for message in cel_messages(crd) if "frozen" not in message}
+    seen = set()
+    for text in broken:
+        server, offline = ({m for m in messages if m in result.stderr} for result in verdicts(text))
+        assert server and server == offline, text
+        seen |= server
+    assert seen == messages
+
+
+@pytest.mark.parametrize(
+    ("changes", "valid"),
+    [
+        ({"nodes": 4096, "processesPerNode": 2.0, "env": None}, True),
+        ({"resources": {"limits": {"cpu": "0.5", "memory": "1e9", "nvidia.com/gpu": 0}}}, True),
+        ({"podTemplate": {"spec": {"hostNetwork": True}}}, True),
+        ({"node": 2}, False),
+        ({"nodes": 4097}, False),
+        ({"nodes": "2"}, False),
+        ({"resources": {"limits": {"cpu": 0.5}}}, False),
+        ({"resources": {"limits": {"memory": "2GB"}}}, False),
+        ({"resources": {"limits": {"cpu": -1}}}, False),
+        ({"env": [{"name": "A", "value": 1}]}, False),
+        ({"env": [{"value": "a"}]}, False),
+        ({"distribution": {"type": "MPI"}}, False),
+        ({"metrics": [{"name": "a", "regex": "(a)"}] * 2}, False),
+        ({"output": {}}, False),
+    ],
+    ids=str,
+)
+def test_the_schema_gives_the_same_verdict_offline(changes, valid):
+    assert [result.returncode == 0 for result in verdicts(manifest(SCRIPT | changes))] == [valid, valid]
+
+
+def test_defaults_are_filled_in():
+    job = json.loads(kubectl("create", "--dry-run=server", "-o", "json", "-f", "-", input=manifest(SCRIPT)))
+    assert (job["spec"]["nodes"], job["spec"]["runPolicy"]) == (1, {"maxRestarts": 3})
+
+
+def test_every_field_is_described_for_kubectl_explain():
+    def undescribed(schema, path):
+        for name, field in (schema.get("properties", {}) | schema.get("items", {}).get("properties", {})).items():
+            yield from [] if field.get("description") else [f"{path}.{name}"]
+            yield from undescribed(field, f"{path}.{name}")
+
+    root = get("crd", "trainingjobs.trainyard.dev")["spec"]["versions"][0]["schema"]["openAPIV3Schema"]
+    assert [path for part in ("spec", "status") for path in undescribed(root["properties"][part], part)] == []
+    assert "p4d.24xlarge" in kubectl("explain", "tyj.spec.instanceType")
+
+
+def test_all_but_the_run_policy_is_frozen(namespace):
+    job = Job.submit(namespace, WORKER | {"instanceType": "no.such", "resources": {}})
+
+    def patch(spec):
+        return attempt(
+            "kubectl", "-n", namespace, "patch", "tyj", "job", "--type=merge", "-p", json.dumps({"spec": spec})
+        )
+
+    for change in [
+        {"nodes": 3},
+        {"image": "added"},
+        {"instanceType": None},
+        {"worker": {"train": {"max_epochs": 99}}},
+        {"podTemplate": {"spec": {"hostNetwork": True}}},
+    ]:
+        assert f"{next(iter(change))} is frozen once applied" in patch(change).stderr
+    assert patch({"runPolicy": {"maxRestarts": 9}}).returncode == 0
+    assert job.object()["spec"]["runPolicy"]["maxRestarts"] == 9
+
+    schema = get("crd", "trainingjobs.trainyard.dev")["spec"]["versions"][0]["schema"]["openAPIV3Schema"]
+    frozen = {message.split()[0] for message in cel_messages(schema) if "frozen" in message}
+    assert frozen == set(schema["properties"]["spec"]["properties"]) - {"runPolicy"}
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [SCRIPT | {"instanceType": "ml.p4d.24xlarg"}, WORKER | {"worker": WORKER["worker"] | {"evalution": {}}}],
+    ids=["instance type", "worker"],
+)
+def test_what_only_the_operator_can_refuse_fails_before_any_pod_in_the_offline_words(namespace, spec):
+    job = Job.submit(namespace, spec)
+    status = job.until_phase("Failed")
+    assert {condition["reason"] for condition in status["conditions"]} == {"InvalidSpec"}
+    assert status["message"] in verdicts(manifest(spec))[1].stderr
+    assert job.pods() == []
+
+
+def test_a_misspelt_field_of_the_pod_template_fails_the_job(namespace):
+    job = Job.submit(namespace, SCRIPT | {"podTemplate": {"spec": {"nodeSelecter": {"a": "b"}}}})
+    assert 'unknown field "spec.nodeSelecter"' in job.until_phase("Failed")["message"]
+
+
+def test_render_prints_what_the_operator_creates(namespace):
+    spec = SCRIPT | {"nodes": 2, "instanceType": "ml.trn1.32xlarge", "output": {"claimName": "models"}}
+    job = Job.submit(namespace, spec, name="a" * 58)
+    job.until_message("2 of 2 pods")
+    flags = ["--image-pull-policy", job.pods()[0]["spec"]["initContainers"][0]["imagePullPolicy"]]
+    rendered = json.loads(
+        run("kubectl-train", "render", "-o", "json", "-f", "-", *flags, input=json.dumps(job.object()))
+    )
+    assert [item["kind"] for item in rendered["items"]] == ["Service", "Pod", "Pod"]
+
+    for item, pod in zip(rendered["items"][1:], job.pods(), strict=True):
+        assert item["metadata"]["name"] == pod["metadata"]["name"]
+        item["metadata"]["name"] = "twin"
+        twin = json.loads(kubectl("create", "--dry-run=server", "-o", "json", "-f", "-", input=json.dumps(item)))
+        assert twin["spec"] == pod["spec"]

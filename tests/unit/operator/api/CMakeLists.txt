@@ -1,0 +1,1 @@
+trainyard_tests(SOURCES manifest_test.cc pod_test.cc)

@@ -1,0 +1,1 @@
+trainyard_tests(SOURCES instance_types_test.cc)

@@ -1,0 +1,1 @@
+trainyard_tests(SOURCES exchange_test.cc)

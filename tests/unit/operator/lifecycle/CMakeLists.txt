@@ -1,0 +1,1 @@
+trainyard_tests(SOURCES lifecycle_test.cc)

@@ -1,0 +1,235 @@
+#include <gmock/gmock.h>
+
+#include <random>
+#include <set>
+
+#include "tests/unit/operator/lifecycle/world.h"
+
+namespace trainyard::lifecycle {
+namespace {
+
+using namespace std::chrono_literals;
+using api::Phase;
+using protocol::Action;
+using protocol::Reason;
+using protocol::State;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+const protocol::Failure kCrash{.rank = 1, .exitCode = 42, .message = "ValueError: bad", .logTail = "a\n\x1b[2Jb"};
+const protocol::Failure kLostPeer{.reason = Reason::ConnectionError, .rank = 0, .exitCode = 1, .age = 1s};
+
+void crash(World& world) {
+  world.reportAll(State::Stopped);
+  world.report(1, State::Stopped, kCrash);
+  world.step();
+}
+
+TEST(Lifecycle, AnInvalidJobFailsBeforeAnyPod) {
+  const Decision decision = admit({.spec = {.nodes = 2}}, {{"spec.x", "is wrong"}}, {}, Time());
+  EXPECT_EQ(decision.status.phase, Phase::Failed);
+  EXPECT_EQ(decision.status.message, "spec.x: is wrong");
+  EXPECT_EQ(decision.status.conditions.back().reason, "InvalidSpec");
+  EXPECT_THAT(decision.create, IsEmpty());
+}
+
+TEST(Lifecycle, NobodyStartsUntilAllAreReady) {
+  World world;
+  EXPECT_THAT(world.last.create, ElementsAre(0, 1));
+  world.boot(1);
+  EXPECT_EQ(world.step().order.action, Action::Wait);
+  EXPECT_EQ(world.job.status.message, "Starting: 1 of 2 pods ready");
+  EXPECT_EQ(world.holding(), "Reconciling ");
+  world.boot(0);
+  EXPECT_EQ(world.step().order.action, Action::Run);
+  EXPECT_THAT(world.last.order.peers, ElementsAre("10.0.0.0", "10.0.0.1"));
+  EXPECT_EQ(world.holding(), "Ready ");
+}
+
+TEST(Lifecycle, AWaitingJobSaysWhatFor) {
+  World world;
+  world.pod(1) = {.needs = "a node with 8 nvidia.com/gpu", .unschedulable = "0/2 nodes are available"};
+  EXPECT_EQ(world.step().status.message,
+            "Waiting for a node with 8 nvidia.com/gpu, for 1 of 2 pods: 0/2 nodes are available");
+  EXPECT_EQ(world.last.events.size(), 1U);
+  EXPECT_THAT(world.step().events, IsEmpty());
+  world.pod(0).obstacle = "ErrImagePull: not found";
+  EXPECT_THAT(world.step().status.message, HasSubstr("cannot start: ErrImagePull: not found"));
+}
+
+TEST(Lifecycle, AQuotaIsWaitedForButAnInvalidPodFailsTheJob) {
+  World world;
+  world.node(1) = {};
+  world.refusal = {"exceeded quota", false};
+  EXPECT_EQ(world.step().status.message, "Cannot create a pod: exceeded quota");
+  EXPECT_THAT(world.last.create, ElementsAre(1));
+  world.refusal = {"unknown field", true};
+  EXPECT_EQ(world.step().status.phase, Phase::Failed);
+  EXPECT_THAT(world.last.remove, ElementsAre(world.job.status.members[0]));
+}
+
+TEST(Lifecycle, SilenceIsMentionedButFailsNothing) {
+  World world;
+  world.run().step();
+  world.now = world.last.wakeAt.value_or(world.now);
+  EXPECT_THAT(world.step().status.message, HasSubstr("is not reaching the operator"));
+  world.now += 24h;
+  EXPECT_EQ(world.step().order.action, Action::Run);
+}
+
+TEST(Lifecycle, AnOperatorThatHasHeardNothingYetChangesNothing) {
+  World world;
+  world.run().report(0, State::Running);
+  world.node(0).report = {
+      .attempt = 1, .state = State::Running, .progress = {1, 10, 700, 40}, .metrics = {{"loss", "0.4"}}};
+  const api::Status before = world.step().status;
+  EXPECT_EQ(before.progress.summary, "10/700 (40s left)");
+  world.now += 1h;
+  for (int rank : {0, 1}) world.node(rank) = {.pod = world.pod(rank), .heardAt = world.now};
+  EXPECT_TRUE(world.step().status == before);
+}
+
+TEST(Lifecycle, AllStopBeforeAnyRestartsAndThePeerIsNotBlamed) {
+  World world;
+  const auto pods = world.run().job.status.members;
+  world.report(0, State::Stopped, kLostPeer);
+  EXPECT_EQ(world.step().order, (protocol::Order{.action = Action::Stop, .attempt = 1}));
+  world.report(1, State::Stopping, kCrash);
+  EXPECT_EQ(world.step().status.attempt, 1);
+  world.report(1, State::Stopped, kCrash);
+  EXPECT_EQ(world.step().status.phase, Phase::Restarting);
+  EXPECT_EQ(world.job.status.restarts, 1);
+  EXPECT_EQ(world.job.status.failures.at(0).rank, 1);
+  EXPECT_EQ(world.step().order.action, Action::Run);
+  EXPECT_EQ(world.last.order.attempt, 2);
+  EXPECT_EQ(world.job.status.members, pods);
+}
+
+TEST(Lifecycle, AmongEqualCausesTheOldestIsBlamed) {
+  World world;
+  world.run().report(0, State::Stopped, protocol::Failure{.rank = 0, .age = 1s});
+  world.now += 2s;
+  world.report(1, State::Stopped, protocol::Failure{.rank = 1, .age = 4s});
+  EXPECT_EQ(world.step().status.failures.at(0).rank, 1);
+}
+
+TEST(Lifecycle, QuickRepeatsBackOffAndTheJobFailsExactlyAtTheLimit) {
+  World world(2, 2);
+  crash(world.run());
+  world.step();
+  crash(world);
+  EXPECT_EQ(world.step().wakeAt, world.now + 2s);
+  EXPECT_EQ(world.last.order.action, Action::Wait);
+  world.now += 2s;
+  EXPECT_EQ(world.step().order.action, Action::Run);
+  crash(world);
+  EXPECT_EQ(world.holding(), "Stalled Failed ");
+  EXPECT_EQ(world.job.status.message, "After 2 restarts, rank 1 failed with exit code 42 (pod " +
+                                          world.job.status.members[1] + " on node1): ValueError: bad");
+  EXPECT_EQ(world.job.status.failures.back().logTail, "a\n [2Jb");
+  EXPECT_EQ(world.last.order, (protocol::Order{.action = Action::Exit, .attempt = 3}));
+  EXPECT_THAT(world.last.remove, IsEmpty());
+}
+
+TEST(Lifecycle, AnEvictedPodGetsItsGraceAndIsReplacedFreeUnderANewName) {
+  World world(2, 0);
+  const auto before = world.run().job.status.members;
+  world.pod(1).deletionDeadline = world.now + 15s;
+  world.pod(1).disruption = "EvictionByEvictionAPI";
+  EXPECT_TRUE(world.step().order.graceful);
+  world.report(0, State::Stopped, kLostPeer);
+  EXPECT_EQ(world.step().wakeAt, world.now + 15s);
+  world.now += 15s;
+  EXPECT_THAT(world.step().status.message,
+              HasSubstr("(free of charge): pod " + before[1] + " on node1 was lost: EvictionByEvictionAPI"));
+  EXPECT_THAT(world.step().create, ElementsAre(1));
+  EXPECT_THAT(world.job.status.members, ElementsAre(before[0], testing::Ne(before[1])));
+}
+
+TEST(Lifecycle, AContainerKilledForMemoryIsChargedAndReplaced) {
+  World world;
+  const auto before = world.run().job.status.members;
+  world.pod(0).exit = {"trainer", 137, "OOMKilled"};
+  world.report(1, State::Stopped, kLostPeer);
+  EXPECT_EQ(world.step().status.failures.at(0).reason, "OutOfMemory");
+  EXPECT_EQ(world.job.status.restarts, 1);
+  EXPECT_THAT(world.step().remove, ElementsAre(before[0]));
+}
+
+TEST(Lifecycle, AJobThatFinishedWhileTheOperatorWasAwaySucceedsAndStaysFinished) {
+  World world;
+  world.job.spec.output = {.claimName = "models"};
+  world.run();
+  const std::string will =
+      protocol::encode({.attempt = 1, .state = State::Succeeded, .metrics = {{"accuracy", "0.9"}}});
+  for (int rank : {0, 1}) {
+    world.node(rank).report.reset();
+    world.pod(rank).exit = {"trainer", 0, "Completed", will};
+  }
+  const api::Status finished = world.step().status;
+  EXPECT_EQ(world.holding(), "Ready Succeeded ");
+  EXPECT_EQ(finished.metrics.at("accuracy"), "0.9");
+  EXPECT_EQ(finished.modelArtifacts, "pvc://models/bert-12345678/output/model");
+  world.pods.clear();
+  world.now += 1h;
+  EXPECT_TRUE(world.step().status == finished);
+  EXPECT_THAT(world.last.create, IsEmpty());
+}
+
+TEST(Lifecycle, ExitCodeZeroAloneIsNoSuccess) {
+  World world(1);
+  world.run().pod(0).exit = {"trainer", 0, "Completed"};
+  EXPECT_EQ(world.step().status.phase, Phase::Restarting);
+}
+
+// What a supervisor does with the last order.
+void obey(World& world, int rank) {
+  const protocol::Order& order = world.last.order;
+  const Member& member = world.node(rank);
+  if (!member.pod) return;
+  if (!member.report) return world.boot(rank);
+  const bool behind = member.report->attempt < order.attempt;
+  if (order.action == Action::Run && behind) world.report(rank, State::Running);
+  if (order.action == Action::Stop && (behind || member.report->state == State::Running))
+    world.report(rank, State::Stopped);
+}
+
+TEST(Lifecycle, RandomFaultsNeverMixAttemptsOrMiscountTheBudget) {
+  std::map<Phase, int> outcomes;
+  for (unsigned seed = 0; seed < 200; ++seed) {
+    SCOPED_TRACE(seed);
+    std::mt19937 random(seed);
+    World world(3, 2);
+    std::set<int> crashed;
+    for (int tick = 0; tick < 1000 && !world.job.status.finished(); ++tick, world.now += 1s) {
+      const int rank = static_cast<int>(random() % 3);
+      const auto roll = tick < 120 ? random() % 25 : 2;
+      const bool running = world.node(rank).pod && world.node(rank).reports(world.job.status.attempt, State::Running);
+      if (running && roll == 0) {
+        world.report(rank, State::Stopped, kCrash);
+        crashed.insert(world.job.status.attempt);
+      } else if (roll == 1) {
+        world.node(rank).pod.reset();
+      } else if (running && roll == 2) {
+        world.report(rank, State::Succeeded);
+      } else {
+        obey(world, rank);
+      }
+      const api::Status& status = world.step().status;
+      for (const auto& [name, member] : world.pods) {
+        if (member.pod && member.report && member.report->state == State::Running) {
+          ASSERT_EQ(member.report->attempt, status.attempt);
+        }
+      }
+      ASSERT_LE(status.restarts, std::min<int>(2, crashed.size()));
+    }
+    ASSERT_TRUE(world.job.status.finished());
+    ASSERT_TRUE(world.job.status.phase == Phase::Succeeded || (world.job.status.restarts == 2 && crashed.size() >= 3));
+    ++outcomes[world.job.status.phase];
+  }
+  EXPECT_EQ(outcomes.size(), 2U);
+}
+
+}  // namespace
+}  // namespace trainyard::lifecycle

@@ -1,0 +1,1 @@
+trainyard_tests(SOURCES plan_test.cc)
