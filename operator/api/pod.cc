@@ -73,6 +73,7 @@ Pod parsePod(const json& object) {
     const std::string type = textAt(condition, "type");
     const bool holds = textAt(condition, "status") == "True";
     if (type == "DisruptionTarget" && holds) pod.disruption = reasonAndMessage(condition);
+    if (type == "PodScheduled" && holds) pod.scheduledAt = parseTime(textAt(condition, "lastTransitionTime"));
     if (type == "PodScheduled" && !holds) {
       pod.unschedulable = textAt(condition, "message");
       pod.needs = needsOf(member(object, "spec"));

@@ -25,6 +25,7 @@ struct Pod {
   std::size_t channel = 0;  // see channelFingerprint
 
   std::string node;
+  std::optional<Time> scheduledAt;
   std::string ip;
   std::string needs;          // "a p4d.24xlarge node with 8 nvidia.com/gpu"
   std::string unschedulable;  // the scheduler's words

@@ -50,8 +50,9 @@ bool Member::quietAfter(int attempt, Time now) const {
 }
 
 std::optional<Time> Member::overdueAt() const {
-  if (lost() || !pod->runningSince) return std::nullopt;
-  return std::max(heardAt, *pod->runningSince) + 2 * protocol::kLongestPoll;
+  if (lost()) return std::nullopt;
+  const auto since = pod->runningSince ? pod->runningSince : pod->scheduledAt;
+  return since ? std::optional(std::max(heardAt, *since) + 2 * protocol::kLongestPoll) : std::nullopt;
 }
 
 }  // namespace trainyard::lifecycle

@@ -35,7 +35,7 @@ struct Member {
   // None of the attempt's processes is left, or its pod's grace period is over.
   bool quietAfter(int attempt, Time now) const;
 
-  // When its silence will be, or became, too long for a supervisor that can reach the operator.
+  // When its silence will be, or became, worth a mention: its container is slow to start, or cannot reach the operator.
   std::optional<Time> overdueAt() const;
 };
 

@@ -26,8 +26,11 @@ std::string explainSilence(const Members& members, Time now) {
   const auto silent = std::ranges::find_if(
       members, [&](const Member& member) { return member.overdueAt().value_or(Time::max()) <= now; });
   if (silent == members.end()) return "";
-  return "Pod " + silent->name + " on " + silent->pod->node +
-         " is not reaching the operator; see its log, its node and any NetworkPolicy";
+  const std::string pod = "Pod " + silent->name + " on " + silent->pod->node;
+  if (silent->pod->runningSince)
+    return pod + " is not reaching the operator; see its log, its node and any NetworkPolicy";
+  return pod + " is still waiting for its image, a volume or an init container; see kubectl describe pod " +
+         silent->name;
 }
 
 }  // namespace trainyard::lifecycle

@@ -58,6 +58,14 @@ TEST(Lifecycle, AWaitingJobSaysWhatFor) {
   EXPECT_THAT(world.step().status.message, HasSubstr("cannot start: ErrImagePull: not found"));
 }
 
+TEST(Lifecycle, APodThatIsSlowToStartIsNamed) {
+  World world(1);
+  world.pod(0).scheduledAt = world.now;
+  EXPECT_EQ(world.step().status.message, "Starting: 0 of 1 pod ready");
+  world.now = world.last.wakeAt.value_or(world.now);
+  EXPECT_THAT(world.step().status.message, HasSubstr("still waiting for its image, a volume or an init container"));
+}
+
 TEST(Lifecycle, AQuotaIsWaitedForButAnInvalidPodFailsTheJob) {
   World world;
   world.node(1) = {};
