@@ -39,6 +39,7 @@ def main(path: str, kind: str) -> None:
     labels = read_idx(data / "train-labels-idx1-ubyte.gz").flatten().long().to(device)
 
     torch.manual_seed(0)
+    torch.autograd.set_multithreading_enabled(False)  # on a GPU, saves handing each step to another thread
     modules = []
     for inputs, outputs in itertools.pairwise(configuration["model"]["layers"]):
         modules += [torch.nn.Linear(inputs, outputs), torch.nn.ReLU(inplace=True)]

@@ -137,6 +137,8 @@ def main() -> None:
         Path(path).write_text(json.dumps(configuration(options)))
         worker = [str(options.worker.resolve()), "train", path, "--device", options.device]
         peer = [sys.executable, str(Path(__file__).resolve().with_name("torch_ddp.py")), path, options.device]
+        for command in (worker, peer):  # unmeasured, to fill the page cache and Python's cache of bytecode
+            measure(command, options, folder)
         for run in range(options.runs):
             print(f"run {run + 1} of {options.runs}", file=sys.stderr)
             ours.append(measure(worker, options, folder))

@@ -4,6 +4,7 @@
 #include <gloo/broadcast.h>
 #include <gloo/rendezvous/context.h>
 #include <gloo/transport/tcp/device.h>
+#include <sched.h>
 
 #include <condition_variable>
 #include <csignal>
@@ -63,6 +64,24 @@ std::shared_ptr<gloo::Context> connectAll(Rendezvous& rendezvous) {
   }
   return context;
 }
+
+// Threads that start while this exists do not preempt others when they wake. Gloo's event loop spins while a connection
+// is locked, so with every core busy it would take the core from the very thread that holds the lock.
+class BatchScheduling {
+ public:
+  BatchScheduling() : changed_(sched_getscheduler(0) == SCHED_OTHER && choose(SCHED_BATCH)) {}
+  ~BatchScheduling() {
+    if (changed_) choose(SCHED_OTHER);
+  }
+
+ private:
+  static bool choose(int policy) {
+    const sched_param parameters{};
+    return sched_setscheduler(0, policy, &parameters) == 0;
+  }
+
+  bool changed_;
+};
 
 template <typename T>
 void add(void* sum, const void* a, const void* b, std::size_t count) {
@@ -175,6 +194,7 @@ class GlooCollectives final : public Collectives {
 
 std::unique_ptr<Collectives> connectGloo(Rendezvous& rendezvous) {
   std::signal(SIGPIPE, SIG_IGN);
+  const BatchScheduling forNewThreads;
   return std::make_unique<GlooCollectives>(rendezvous);
 }
 

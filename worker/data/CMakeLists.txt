@@ -1,4 +1,4 @@
-# ISA-L inflates several times faster than zlib, and inflating is most of the time to the first step.
+# ISA-L inflates faster than zlib, and inflating is most of the time to the first step.
 find_library(ISAL_LIBRARY isal REQUIRED)
 
 trainyard_library(SOURCES atomic_file.cc dataset.cc gzip.cc idx.cc loader.cc mapping.cc safetensors.cc sampler.cc

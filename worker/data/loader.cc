@@ -3,8 +3,19 @@
 #include <cstring>
 
 namespace trainyard::data {
+namespace {
 
 using backend::DType;
+
+// Shuffled rows miss every cache, and the processor cannot guess the next.
+constexpr std::int64_t kRowsAhead = 4;
+constexpr std::size_t kCacheLine = 64;
+
+void prefetch(std::span<const std::uint8_t> row) {
+  for (std::size_t i = 0; i < row.size(); i += kCacheLine) __builtin_prefetch(&row[i]);
+}
+
+}  // namespace
 
 Loader::Loader(backend::Backend& backend, const Dataset& dataset, const Sampling& sampling)
     : backend_(backend),
@@ -22,6 +33,9 @@ Batch Loader::load(std::int64_t epoch, std::int64_t batch) {
   const auto pixelsStart = static_cast<std::int64_t>(labels.bytes());
 
   for (std::int64_t row = 0; row < rows; ++row) {
+    if (row + kRowsAhead < rows && samples[row + kRowsAhead] != Sampler::kPadding) {
+      prefetch(dataset_.images.values.subspan(samples[row + kRowsAhead] * width, width));
+    }
     const bool padding = samples[row] == Sampler::kPadding;
     const std::int64_t sample = padding ? 0 : samples[row];
     const std::int32_t label = padding ? backend::kIgnoredLabel : dataset_.labels.values[sample];

@@ -1,4 +1,4 @@
-// The lines that rank 0 prints. The operator reads them by regex, so their fields only ever gain company.
+// The lines that rank 0 prints. The operator reads them by regex, so add fields but never rename one.
 #pragma once
 
 #include <chrono>

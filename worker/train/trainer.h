@@ -23,7 +23,7 @@ class Trainer {
   // For any rank on its own. Throws if training has diverged, so that such weights are never saved.
   Snapshot snapshot(std::int64_t step);
 
-  // Allocates nothing and, on a GPU, waits for nothing.
+  // Allocates no tensor and, on a GPU, waits for nothing.
   void step(const data::Batch& batch);
   // Over all ranks and all steps since the last call. Throws if training has diverged.
   backend::Totals takeTrainingTotals(std::int64_t step);

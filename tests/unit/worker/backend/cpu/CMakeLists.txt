@@ -1,0 +1,1 @@
+trainyard_tests(SOURCES threads_test.cc)

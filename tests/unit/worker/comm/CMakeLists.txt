@@ -1,0 +1,1 @@
+trainyard_tests(SOURCES comm_test.cc)

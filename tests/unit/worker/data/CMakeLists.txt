@@ -1,0 +1,1 @@
+trainyard_tests(SOURCES data_test.cc LINKS z)

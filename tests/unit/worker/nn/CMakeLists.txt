@@ -1,0 +1,1 @@
+trainyard_tests(SOURCES model_test.cc LINKS worker_backend_cpu)
