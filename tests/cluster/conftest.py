@@ -1,0 +1,88 @@
+import os
+import secrets
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from cluster.jobs import make_claim
+from cluster.kube import ROOT, SYSTEM, attempt, get, kubectl, operator_pod, run, until
+
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def cluster():
+    """The cluster's folder. Nothing here may ever run against the cluster of the user's own kubeconfig."""
+    if os.geteuid() != 0:
+        pytest.skip("the test cluster needs root")
+    if "TRAINYARD_CLUSTER" not in os.environ:
+        pytest.skip("not inside a test cluster: run hack/test, or pytest under `hack/cluster exec`")
+    return Path(os.environ["TRAINYARD_CLUSTER"])
+
+
+@pytest.fixture
+def namespace():
+    """The name of a namespace for this test alone."""
+    name = f"test-{secrets.token_hex(4)}"
+    kubectl("create", "namespace", name)
+    until(lambda: attempt("kubectl", "get", "serviceaccount", "default", "-n", name).returncode == 0, "its account")
+    yield name
+    kubectl("delete", "namespace", name, "--wait=false")
+
+
+@pytest.fixture
+def nodes():
+    """The names of the nodes of a cluster whose operator is ready."""
+    names = [node["metadata"]["name"] for node in get("nodes")["items"]]
+    if len(names) != 2:
+        pytest.skip(f"needs the two nodes of a plain `hack/cluster up`, and this cluster has {len(names)}")
+    operator_pod()
+    return names
+
+
+@pytest.fixture
+def models(cluster, namespace):
+    """Makes the claims that the examples name, and returns the folder of `models`."""
+    shutil.copytree(
+        cluster / "volumes/default.fashion-mnist", make_claim(namespace, "fashion-mnist"), dirs_exist_ok=True
+    )
+    return make_claim(namespace, "models")
+
+
+@pytest.fixture(scope="session")
+def pytorch(tmp_path_factory):
+    """The part of a spec that gives a job the PyTorch of this very interpreter.
+
+    An image with all of PyTorch takes minutes to load, so this one is empty and has it mounted.
+    """
+    root = tmp_path_factory.mktemp("image")
+    root.chmod(0o755)
+    (root / "tmp").mkdir()
+    (root / "etc").mkdir()
+    (root / "etc/passwd").write_text("root:x:0:0::/tmp:/bin/sh\n")
+    for name in ("bin", "lib", "lib64"):
+        (root / name).symlink_to(f"usr/{name}")
+    run(ROOT / "hack/cluster", "load", "localhost/pytorch:test", root)
+
+    folders = {"system": "/usr", "python": sys.prefix}
+    mounts = [{"name": name, "mountPath": path, "readOnly": True} for name, path in folders.items()]
+    return {
+        "image": "localhost/pytorch:test",
+        "env": [{"name": "PATH", "value": f"{sys.prefix}/bin:/usr/bin"}, {"name": "OMP_NUM_THREADS", "value": "1"}],
+        "podTemplate": {
+            "spec": {
+                "containers": [{"name": "trainer", "volumeMounts": mounts}],
+                "volumes": [{"name": name, "hostPath": {"path": path}} for name, path in folders.items()],
+            }
+        },
+    }
+
+
+@pytest.fixture
+def restore_release(tmp_path):
+    """For a test that changes the Helm release."""
+    values = tmp_path / "values.json"
+    values.write_text(run("helm", "get", "values", "trainyard", "-n", SYSTEM, "-o", "json"))
+    yield
+    run(ROOT / "hack/lib/install-chart", "--reset-values", "--values", values)

@@ -1,0 +1,76 @@
+"""The chart, as `hack/cluster up` has installed it."""
+
+import json
+
+import pytest
+import yaml
+from cluster.jobs import Job, shell
+from cluster.kube import OPERATOR, ROOT, SYSTEM, VERSION, attempt, kubectl, run, until
+
+CHART = ROOT / "charts/trainyard"
+
+
+def test_the_chart_has_the_version_of_the_programs():
+    chart = yaml.safe_load((CHART / "Chart.yaml").read_text())
+
+    assert (chart["version"], chart["appVersion"]) == (VERSION, VERSION)
+
+
+def test_a_packaged_chart_holds_the_crds_unchanged(tmp_path):
+    run("helm", "package", CHART, "--destination", tmp_path)
+
+    rendered = run("helm", "template", tmp_path / f"trainyard-{VERSION}.tgz", "--show-only", "templates/crds.yaml")
+
+    sources = [yaml.safe_load(file.read_text()) for file in sorted((ROOT / "crds").glob("*.yaml"))]
+    assert [crd["spec"] for crd in yaml.safe_load_all(rendered)] == [crd["spec"] for crd in sources]
+
+
+@pytest.mark.parametrize("setting, named", [("image.regsitry=a", "regsitry"), ("logLevel=loud", "logLevel")])
+def test_a_wrong_value_is_refused_by_name(setting, named):
+    result = attempt("helm", "template", CHART, "--set", setting)
+
+    assert result.returncode != 0
+    assert named in result.stderr
+
+
+def test_the_operator_passes_the_restricted_level(nodes):
+    label = "pod-security.kubernetes.io/enforce=restricted"
+
+    result = attempt("kubectl", "label", "namespace", SYSTEM, label, "--dry-run=server", "--warnings-as-errors")
+
+    assert result.returncode == 0, result.stderr
+
+
+def test_the_operator_can_read_no_secret_but_its_own_and_change_no_spec(nodes):
+    def can(*request):
+        answer = attempt("kubectl", "auth", "can-i", *request, f"--as=system:serviceaccount:{SYSTEM}:{OPERATOR}")
+        return {"yes": True, "no": False}[answer.stdout.strip()]
+
+    assert can("get", f"secret/{OPERATOR}", "-n", SYSTEM)
+    assert not can("get", "secret/other", "-n", SYSTEM)
+    assert not can("list", "secrets", "-n", SYSTEM)
+    assert not can("get", f"secret/{OPERATOR}", "-n", "default")
+    assert not can("update", "trainingjobs")
+    assert not can("patch", "trainingjobs")
+
+
+def test_job_defaults_reach_the_pods_after_an_upgrade_and_yield_to_the_job(nodes, namespace, restore_release):
+    defaults = {"podTemplate": {"metadata": {"labels": {"team": "default", "site": "default"}}}}
+    run(ROOT / "hack/lib/install-chart", "--set-json", f"jobDefaults={json.dumps(defaults)}")
+    job = Job.submit(namespace, shell("true", podTemplate={"metadata": {"labels": {"team": "mine"}}}))
+
+    job.until_phase("Succeeded")
+
+    [pod] = job.pods()
+    assert {"team": "mine", "site": "default"}.items() <= pod["metadata"]["labels"].items()
+
+
+def test_jobs_survive_an_uninstall_and_are_taken_up_after_the_next_install(nodes, namespace, restore_release):
+    run("helm", "uninstall", "trainyard", "-n", SYSTEM)
+    until(lambda: not kubectl("get", "pods", "-n", SYSTEM, "-o", "name"), "the operator to end")
+    job = Job.submit(namespace, shell("true"))
+    assert job.object()["status"] == {"observedGeneration": -1}
+
+    run(ROOT / "hack/lib/install-chart")
+
+    job.until_phase("Succeeded")

@@ -1,0 +1,77 @@
+"""Jobs of the native worker."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+
+import pytest
+from cluster.jobs import Job, example, make_claim, uids
+from cluster.kube import ROOT, kubectl, processes
+
+pytestmark = pytest.mark.usefixtures("nodes")
+
+
+def submit_example(namespace, train, **changes):
+    spec = example("fashion-mnist.yaml")["spec"] | changes
+    spec["worker"]["train"] |= train
+    return Job.submit(namespace, spec, "fashion-mnist")
+
+
+def test_the_example_trains_on_two_nodes_and_leaves_its_model_on_the_volume(namespace, nodes, models):
+    kubectl("apply", "-n", namespace, "-f", ROOT / "examples/fashion-mnist.yaml")
+    job = Job(namespace, "fashion-mnist")
+
+    status = job.until_phase("Succeeded")
+
+    assert float(status["metrics"]["accuracy"]) >= 0.84
+    assert (status["attempt"], status["restarts"]) == (1, 0)
+    # 60,000 images in batches of 2 x 128, three times: a pod that trained alone would need twice the steps.
+    assert [status["progress"][key] for key in ("epoch", "step", "totalSteps")] == [3, 705, 705]
+    assert sorted(pod["spec"]["nodeName"] for pod in job.pods()) == nodes
+
+    folder = f"fashion-mnist-{job.object()['metadata']['uid'][:8]}/output/model"
+    assert status["modelArtifacts"] == f"pvc://models/{folder}"
+    assert json.loads((models / folder / "configuration.json").read_text())["model"]["layers"] == [784, 512, 512, 10]
+    parameters = 785 * 512 + 513 * 512 + 513 * 10
+    weights = (models / folder / "model.safetensors").read_bytes()
+    assert len(weights) - 8 - int.from_bytes(weights[:8], "little") == 4 * parameters
+
+
+def test_after_kill_9_of_a_rank_the_job_resumes_from_its_checkpoint_in_the_same_pods(namespace, models):
+    every_50_steps = {"period": {"save_strategy": "by_step", "interval": 50}}
+    job = submit_example(namespace, {"max_epochs": 8, "checkpoint": every_50_steps})
+    job.until(lambda status: "step" in status.get("progress", {}), "the first step")
+    pods = job.pods()
+    [victim] = processes(pods[1], "trainyard-worker")
+
+    follow = ["kubectl", "logs", "-f", "-n", namespace, pods[0]["metadata"]["name"], "-c", "trainer"]
+    with subprocess.Popen(follow, stdout=subprocess.PIPE, text=True) as log:
+        assert any(" step=150/" in line for line in log.stdout)
+        os.kill(victim, signal.SIGKILL)
+        log.kill()
+    status = job.until_phase("Succeeded")
+
+    assert uids(job.pods()) == uids(pods)
+    assert (status["attempt"], status["restarts"]) == (2, 1)
+    [failure] = status["failures"]
+    assert (failure["rank"], failure["exitCode"], failure["pod"]) == (1, 137, pods[1]["metadata"]["name"])
+    _, resumed = job.logs()[0].split("resumed from ")
+    steps = [int(step) for step in re.findall(r"train .*step=(\d+)/", resumed)]
+    assert steps[0] > 100
+    assert steps[-1] == 8 * 235
+    assert float(status["metrics"]["accuracy"]) >= 0.84
+
+
+def test_a_worker_job_runs_where_the_restricted_level_is_enforced(namespace, models):
+    kubectl("label", "namespace", namespace, "pod-security.kubernetes.io/enforce=restricted")
+    checkpoints = make_claim(namespace, "checkpoints")
+    job = submit_example(namespace, {"max_epochs": 1}, checkpoints={"claimName": "checkpoints", "subPath": "a/b"})
+
+    job.until_phase("Succeeded")
+
+    [model] = models.glob("*/output/model/model.safetensors")
+    saved = [file for file in (checkpoints / "a/b").rglob("*") if file.is_file()]
+    assert saved
+    assert {file.stat().st_uid for file in [model, *saved]} == {65532}
