@@ -45,7 +45,7 @@ start_apiserver() {
     --authorization-mode=RBAC --enable-admission-plugins=OwnerReferencesPermissionEnforcement \
     --allow-privileged --enable-aggregator-routing --kubelet-preferred-address-types=InternalIP \
     --kubelet-client-certificate="$pki/admin.crt" --kubelet-client-key="$pki/admin.key"
-  await apiserver hub kubectl get --raw /readyz
+  await apiserver hub curl -fsS --cacert "$pki/ca.crt" "https://$HUB_IP:6443/readyz"
 }
 
 # A name that is asked for before its pod exists stays unknown for the TTL, as on many real clusters.

@@ -12,6 +12,7 @@ follow_job() {
     now=$(job_field '{.status.phase}|{.status.progress.summary}|{.status.metrics.loss}|{.status.metrics.accuracy}|{.status.message}')
     IFS='|' read -r phase progress loss accuracy message <<<"$now"
     if [[ $phase && $now != "$last" ]]; then
+      [[ $phase != Running || -z $progress ]] || message=
       printf '%4d s  %-10s %s\n' $((SECONDS - start)) "$phase" \
         "${progress:+$progress  }${loss:+loss $loss  }${accuracy:+accuracy $accuracy  }$message"
       last=$now changed=$SECONDS
