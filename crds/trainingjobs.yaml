@@ -210,7 +210,7 @@ spec:
                       type: string
                       enum: [Torchrun, None]
                     options:
-                      description: Further flags for torchrun, such as [--tee, "3"].
+                      description: Further flags for a script's torchrun, such as [--tee, "3"].
                       type: array
                       maxItems: 64
                       items: {type: string, maxLength: 1024}

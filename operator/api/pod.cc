@@ -83,8 +83,9 @@ Pod parsePod(const json& object) {
   pod.terminal = phase == "Succeeded" || phase == "Failed";
   if (pod.terminal) pod.verdict = reasonAndMessage(status);
   // The kubelet also says Evicted under node pressure, but then marks a disruption, or refuses a pod that never ran.
-  pod.overLimit =
+  const bool overStorage =
       pod.verdict.starts_with("Evicted") && pod.disruption.empty() && pod.verdict.find("exceed") != std::string::npos;
+  pod.overLimit = overStorage || pod.verdict.starts_with("DeadlineExceeded");
   readContainers(status, pod);
   return pod;
 }

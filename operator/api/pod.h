@@ -35,7 +35,7 @@ struct Pod {
   std::optional<ContainerExit> exit;  // of the trainer, or of an init container that failed
   bool terminal = false;              // its phase is Succeeded or Failed
   std::string verdict;                // why the kubelet ended or refused it
-  bool overLimit = false;             // evicted for using more storage than its own limit
+  bool overLimit = false;             // ended for passing its own limit on storage or time
 
   std::optional<Time> deletionDeadline;  // when its grace period ends
   std::string disruption;                // who evicts or preempts it

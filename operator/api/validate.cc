@@ -34,20 +34,18 @@ void checkHardware(const Spec& spec, Problems& problems) {
     problems.push_back({"spec.instanceType", "the worker runs on NVIDIA GPUs and on CPUs, but " + spec.instanceType +
                                                  " has Neuron devices; choose another type, or use script"});
   }
-  for (const char* list : {"limits", "requests"}) {
-    for (const auto& [resource, amount] : member(spec.resources, list).items()) {
-      const std::string path = std::string("spec.resources.") + list + "." + resource;
-      if (isDevice(resource)) {
-        if (!RE2::FullMatch(amount.dump(), R"("?[0-9]{1,6}"?)")) {
-          problems.push_back({path, "found " + amount.dump() + ", but devices are counted in whole numbers"});
-        }
-      } else if (!RE2::FullMatch(resource, "cpu|memory|ephemeral-storage|hugepages-.+")) {
-        problems.push_back({path,
-                            "unknown resource; use cpu, memory, ephemeral-storage, hugepages-<size> or a device "
-                            "such as nvidia.com/gpu"});
-      }
-    }
-  }
+  std::ranges::copy(validateResources(spec.resources, "spec.resources"), std::back_inserter(problems));
+}
+
+// torchrun takes dashes for underscores, and any start of a flag for the whole.
+bool setsManagedFlag(const std::string& option) {
+  static const std::vector<std::string> kManaged = split(
+      "nnodes nproc_per_node node_rank master_addr master_port standalone rdzv_backend rdzv_endpoint max_restarts",
+      ' ');
+  std::string flag;
+  if (!RE2::PartialMatch(option, "^--([^=]+)", &flag)) return false;
+  std::ranges::replace(flag, '-', '_');
+  return std::ranges::any_of(kManaged, [&](const std::string& managed) { return managed.starts_with(flag); });
 }
 
 void checkDistribution(const Spec& spec, Problems& problems) {
@@ -58,18 +56,31 @@ void checkDistribution(const Spec& spec, Problems& problems) {
   if (!torchrun && spec.runsWorker()) {
     problems.push_back({"spec.distribution.type", "with None each pod's worker would train alone; remove it"});
   }
-  if (!torchrun && !spec.launcherOptions.empty()) {
+  if ((!torchrun || spec.runsWorker()) && !spec.launcherOptions.empty()) {
     problems.push_back(
         {"spec.distribution.options", "these are flags for torchrun, which this job does not use; remove them"});
   }
-  static const RE2 kManaged(
-      "--(nnodes|nproc.per.node|node.rank|master.addr|master.port|standalone|rdzv.backend|rdzv.endpoint|max.restarts)"
-      "(=.*)?");
   for (std::size_t i = 0; i < spec.launcherOptions.size(); ++i) {
-    if (!RE2::FullMatch(spec.launcherOptions[i], kManaged)) continue;
+    if (!setsManagedFlag(spec.launcherOptions[i])) continue;
     problems.push_back(
         {item("spec.distribution.options", i), "Trainyard decides " + spec.launcherOptions[i] +
                                                    " itself; use nodes, processesPerNode or runPolicy.maxRestarts"});
+  }
+}
+
+void checkProgram(const Spec& spec, Problems& problems) {
+  if (!spec.command.empty() && spec.command.front().empty()) {
+    problems.push_back({"spec.command[0]", "is empty; name the program to run"});
+  }
+  for (std::size_t i = 0; i < spec.env.size(); ++i) {
+    if (!textAt(spec.env[i], "value").empty() && spec.env[i].contains("valueFrom")) {
+      problems.push_back({item("spec.env", i), "set only one of value and valueFrom"});
+    }
+  }
+  for (std::size_t i = 0; i < spec.envFrom.size(); ++i) {
+    if (spec.envFrom[i].contains("configMapRef") == spec.envFrom[i].contains("secretRef")) {
+      problems.push_back({item("spec.envFrom", i), "set exactly one of configMapRef and secretRef"});
+    }
   }
 }
 
@@ -100,6 +111,7 @@ void checkStorage(const Spec& spec, Problems& problems) {
   std::map<std::string, std::string> taken{{kModelDir, "the model"},         {kOutputDataDir, "other output"},
                                            {kCheckpointsDir, "checkpoints"}, {kSharedMemoryDir, "shared memory"},
                                            {kToolsDir, "Trainyard"},         {kChannelDir, "Trainyard"}};
+  if (spec.runsWorker()) taken.emplace("/tmp", "the worker's temporary files");
   if (spec.script && spec.script->source) {
     checkSubPath(spec.script->source, "spec.script.source", problems);
     taken.emplace(kCodeDir, "spec.script.source");
@@ -138,6 +150,7 @@ Problems validate(const Job& job) {
   Problems problems;
   checkHardware(spec, problems);
   checkDistribution(spec, problems);
+  checkProgram(spec, problems);
   if (spec.runsWorker()) checkWorker(spec, problems);
   checkStorage(spec, problems);
   checkMetrics(spec, problems);

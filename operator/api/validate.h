@@ -11,6 +11,9 @@ Problems checkRules(const Job& job);
 // What the API server cannot check: all that needs the catalog, the worker's parser or a look across fields.
 Problems validate(const Job& job);
 
+// A container's resources, whose limits and requests are mappings or null.
+Problems validateResources(const nlohmann::json& resources, const std::string& path);
+
 // A job's podTemplate, or the administrator's default one. `path` is where the user wrote it.
 Problems validatePodTemplate(const nlohmann::json& podTemplate, const std::string& path);
 

@@ -8,6 +8,8 @@ namespace {
 
 using nlohmann::json;
 
+constexpr int kMaxGraceSeconds = 7 * 24 * 3600;  // the most that trainyard-run takes
+
 class TemplateCheck {
  public:
   Problems problems;
@@ -56,12 +58,12 @@ class TemplateCheck {
       problems.push_back({path + ".tolerations", "must be a list"});
     }
     if (const json& grace = member(spec, "terminationGracePeriodSeconds");
-        !grace.is_null() && !(grace.is_number_integer() && grace >= 0)) {
-      problems.push_back({path + ".terminationGracePeriodSeconds", "must be a whole number, 0 or more"});
+        !grace.is_null() && !(grace.is_number_integer() && grace >= 0 && grace <= kMaxGraceSeconds)) {
+      problems.push_back({path + ".terminationGracePeriodSeconds",
+                          "must be a whole number from 0 to " + std::to_string(kMaxGraceSeconds)});
     }
     isNamedList(member(spec, "volumes"), path + ".volumes");
     isNamedList(member(spec, "initContainers"), path + ".initContainers");
-    if (spec.contains("containers") && spec["containers"].is_null()) refuse(spec, path, "containers", "remove it");
     if (!isNamedList(member(spec, "containers"), path + ".containers")) return;
     for (std::size_t i = 0; i < spec["containers"].size(); ++i) {
       checkContainer(spec["containers"][i], path + ".containers[" + std::to_string(i) + "]");
@@ -82,9 +84,14 @@ class TemplateCheck {
     refuse(container, path, "args", "use the job's spec.script or spec.command");
     refuse(container, path, "terminationMessagePath", "remove it");
     isNamedList(member(container, "env"), path + ".env");
-    if (!isMapping(member(container, "resources"), path + ".resources")) return;
-    for (const char* list : {"limits", "requests"})
-      isMapping(member(container, "resources", list), path + ".resources." + list);
+    checkResources(member(container, "resources"), path + ".resources");
+  }
+
+  void checkResources(const json& resources, const std::string& path) {
+    const std::size_t before = problems.size();
+    if (!isMapping(resources, path)) return;
+    for (const char* list : {"limits", "requests"}) isMapping(member(resources, list), path + "." + list);
+    if (problems.size() == before) std::ranges::copy(validateResources(resources, path), std::back_inserter(problems));
   }
 };
 

@@ -36,7 +36,7 @@ std::optional<Time> Reconciler::reconcile(const std::string& key) {
   if (!decision.status.finished()) ensureService(*job, id);
   tendPods(*job, id, decision.remove);
 
-  const bool freshRefusal = std::exchange(notesOn(id).refusal, refusal) != refusal;
+  const bool freshRefusal = noteRefusal(id, refusal);
   if (refusal && !freshRefusal) throw std::runtime_error("cannot create a pod: " + refusal->message);
   return changed || freshRefusal ? now() : decision.wakeAt;
 }
@@ -133,6 +133,16 @@ std::optional<lifecycle::Refusal> Reconciler::createPods(const api::Job& job, co
     }
   }
   return refusal;
+}
+
+// False if it is no news. A webhook's words may differ at each try, and each change of status brings another try.
+bool Reconciler::noteRefusal(const JobId& id, const std::optional<lifecycle::Refusal>& refusal) {
+  Notes& notes = notesOn(id);
+  const bool reworded = refusal && notes.refusal && refusal->invalid == notes.refusal->invalid;
+  if (refusal == notes.refusal || (reworded && now() < notes.refusedAt + 30s)) return false;
+  notes.refusal = refusal;
+  notes.refusedAt = now();
+  return true;
 }
 
 // Deletes the pods in `remove`, and tells the others if the operator's address or authority has changed.

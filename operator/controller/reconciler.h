@@ -24,6 +24,7 @@ class Reconciler {
   struct Notes {
     std::string jobUid;
     std::optional<lifecycle::Refusal> refusal;
+    Time refusedAt;
     Time nextServiceTry;
   };
 
@@ -37,6 +38,7 @@ class Reconciler {
   bool storeStatus(const api::Job& job, const api::Status& status);
   void ensureService(const api::Job& job, const JobId& id);
   std::optional<lifecycle::Refusal> createPods(const api::Job& job, const lifecycle::Decision& decision);
+  bool noteRefusal(const JobId& id, const std::optional<lifecycle::Refusal>& refusal);
   void tendPods(const api::Job& job, const JobId& id, const std::vector<std::string>& remove);
   void record(const api::Job& job, const lifecycle::Event& event);
 

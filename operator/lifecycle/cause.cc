@@ -19,12 +19,22 @@ struct Candidate {
 
 protocol::Failure disruption(const std::string& message) { return {.reason = Reason::Disrupted, .message = message}; }
 
+std::string lastLine(const std::string& text) {
+  const std::string lines = text.substr(0, text.find_last_not_of(" \r\n") + 1);
+  return lines.substr(lines.rfind('\n') + 1);
+}
+
+// The exit's message is the runtime's error, or the end of the container's log.
 protocol::Failure containerFailure(const api::ContainerExit& exit) {
   const std::string which =
       exit.container == api::kTrainerContainer ? "the container" : "init container " + exit.container;
-  return {.reason = exit.reason == "OOMKilled" ? Reason::OutOfMemory : Reason::ProgramError,
-          .exitCode = exit.code,
-          .message = which + " ended (" + exit.reason + ")" + (exit.message.empty() ? "" : ": " + exit.message)};
+  const bool outOfMemory = exit.reason == "OOMKilled";
+  const std::string words = outOfMemory ? "" : lastLine(exit.message);
+  return {
+      .reason = outOfMemory ? Reason::OutOfMemory : Reason::ProgramError,
+      .exitCode = exit.code,
+      .message = which + " ended (" + exit.reason + ")" + (words.empty() ? "" : ": " + words),
+      .logTail = exit.message.substr(exit.message.size() - std::min(exit.message.size(), protocol::kMaxLogTailBytes))};
 }
 
 // What Kubernetes says befell a pod that exists.
@@ -41,9 +51,16 @@ std::optional<protocol::Failure> podFailure(const Member& member, int attempt) {
                       " and exited");
   }
   if (!pod.exit) return disruption("the pod ended without running");
+  if (pod.exit->reason.ends_with("Unknown")) return disruption("its node restarted, or lost the container");
   // The supervisor's own account says more than its exit code, unless the kernel killed it.
-  if (member.failureIn(attempt) != nullptr && pod.exit->reason != "OOMKilled") return std::nullopt;
-  return containerFailure(*pod.exit);
+  const protocol::Failure* reported = member.failureIn(attempt);
+  if (reported == nullptr || pod.exit->reason == "OOMKilled") return containerFailure(*pod.exit);
+  if (reported->reason != Reason::Disrupted) return std::nullopt;
+  return protocol::Failure{.reason = Reason::ProgramError,
+                           .message =
+                               "it was told to stop, but not evicted or deleted; look for a failed probe in the "
+                               "pod's events",
+                           .logTail = reported->logTail};
 }
 
 std::vector<Candidate> candidates(const Members& members, int attempt, bool started) {

@@ -153,7 +153,10 @@ class Decider {
     const std::string silence = explainSilence(members(), seen_.now);
     // Until all have stopped the true cause may be missing, so none is named yet.
     say("Stopping attempt " + std::to_string(attempt()) + (silence.empty() ? " on all pods" : ". " + silence));
-    for (const Member& member : members()) wakeAt(member.pod ? member.pod->deletionDeadline : std::nullopt);
+    for (const Member& member : members()) {
+      wakeAt(member.pod ? member.pod->deletionDeadline : std::nullopt);
+      wakeAt(member.verdictDueAt());
+    }
   }
 
   // One change of status holds the cause, its charge, and the next attempt's number and members.
@@ -175,7 +178,9 @@ class Decider {
     status().restarts += charged ? 1 : 0;
     for (std::size_t rank = 0; rank < members().size(); ++rank) {
       const Member& member = members()[rank];
-      if (member.lost() && (started || member.pod)) {
+      // Pods that are still starting may be about to fail the same way, and each would cost a restart of its own.
+      const bool suspect = charged && !started && !member.started();
+      if ((member.lost() || suspect) && (started || member.pod)) {
         status().members[rank] = api::podName(job_.name, job_.uid, static_cast<int>(rank), member.name);
       }
     }
@@ -201,7 +206,7 @@ class Decider {
     next_.order = {.action = Action::Exit, .attempt = attempt(), .succeeded = status().phase == Phase::Succeeded};
     if (next_.order.succeeded) return;  // all ran, even if the kubelet has yet to say so
     for (const Member& member : members()) {
-      if (!member.lost() && !member.pod->runningSince && !member.report) next_.remove.push_back(member.name);
+      if (!member.lost() && !member.started()) next_.remove.push_back(member.name);
     }
   }
 

@@ -4,8 +4,17 @@
 #include <stdexcept>
 
 namespace trainyard::lifecycle {
+namespace {
 
 using protocol::State;
+
+constexpr std::chrono::seconds kWaitForVerdict(10);
+
+bool toldToGo(const Member& member) {
+  return member.report && member.report->failure && member.report->failure->reason == protocol::Reason::Disrupted;
+}
+
+}  // namespace
 
 void Member::readLastWill() {
   if (!pod || !pod->exit || !pod->exit->message.starts_with('{')) return;
@@ -29,9 +38,13 @@ const protocol::Failure* Member::failureIn(int attempt) const {
   return report && report->attempt == attempt && report->failure ? &*report->failure : nullptr;
 }
 
-bool Member::lost() const {
-  const bool toldToGo = report && report->failure && report->failure->reason == protocol::Reason::Disrupted;
-  return !pod || pod->deletionDeadline || pod->ended() || toldToGo;
+bool Member::lost() const { return !pod || pod->deletionDeadline || pod->ended() || toldToGo(*this); }
+
+bool Member::started() const { return report || (pod && pod->runningSince); }
+
+std::optional<Time> Member::verdictDueAt() const {
+  const bool explained = !pod || pod->terminal || pod->deletionDeadline || !pod->disruption.empty();
+  return toldToGo(*this) && !explained ? std::optional(heardAt + kWaitForVerdict) : std::nullopt;
 }
 
 bool Member::readyFor(int attempt) const {
@@ -45,6 +58,7 @@ bool Member::breaks(int attempt) const {
 }
 
 bool Member::quietAfter(int attempt, Time now) const {
+  if (verdictDueAt() > now) return false;
   if (!pod || pod->ended() || (pod->deletionDeadline && now >= *pod->deletionDeadline)) return true;
   return reports(attempt, State::Stopped) || reports(attempt, State::Succeeded);
 }

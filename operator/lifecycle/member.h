@@ -26,13 +26,20 @@ struct Member {
   // It has gone or is going, and can take part in no further attempt.
   bool lost() const;
 
+  // Its container is running, or has been.
+  bool started() const;
+
+  // A supervisor that got SIGTERM cannot tell an eviction from a failed probe or a limit of the pod's own. Until when
+  // to wait for Kubernetes to say which; none if it has.
+  std::optional<Time> verdictDueAt() const;
+
   // It has an address, has spoken, and runs nothing.
   bool readyFor(int attempt) const;
 
   // It keeps `attempt` from succeeding.
   bool breaks(int attempt) const;
 
-  // None of the attempt's processes is left, or its pod's grace period is over.
+  // None of the attempt's processes is left and no verdict is due, or its pod's grace period is over.
   bool quietAfter(int attempt, Time now) const;
 
   // When its silence will be, or became, worth a mention: its container is slow to start, or cannot reach the operator.

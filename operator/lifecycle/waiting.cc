@@ -16,7 +16,8 @@ Wait explainWait(const Members& members, int attempt, Time now) {
   }
   const auto unplaced = [](const Member& member) { return member.pod && !member.pod->unschedulable.empty(); };
   if (const auto first = std::ranges::find_if(members, unplaced); first != members.end()) {
-    return {"Waiting for " + first->pod->needs + ", for " + share(unplaced) + ": " + first->pod->unschedulable, true};
+    const std::string which = members.size() == 1 ? "" : ", for " + share(unplaced);
+    return {"Waiting for " + first->pod->needs + which + ": " + first->pod->unschedulable, true};
   }
   if (const std::string silence = explainSilence(members, now); !silence.empty()) return {silence, true};
   return {"Starting: " + share([&](const Member& member) { return member.readyFor(attempt); }) + " ready"};

@@ -1,10 +1,10 @@
 #include "operator/plan/hardware.h"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "common/json_fields.h"
 #include "operator/api/names.h"
+#include "operator/api/quantity.h"
 #include "operator/catalog/instance_types.h"
 
 namespace trainyard::plan {
@@ -19,12 +19,6 @@ constexpr const char* kNeuron = "aws.amazon.com/neuron";
 constexpr const char* kNeuronCore = "aws.amazon.com/neuroncore";
 constexpr const char* kEfa = "vpc.amazonaws.com/efa";
 constexpr int kUsualNeuronCores = 2;
-
-// The number in a quantity, less its suffix; -1 if there is none.
-double amountOf(const json& quantity) {
-  if (quantity.is_string()) return std::strtod(quantity.get_ref<const std::string&>().c_str(), nullptr);
-  return quantity.is_number() ? quantity.get<double>() : -1;
-}
 
 // Most of the machine. The rest is for the kubelet's reserve, daemon sets and the huge pages that EFA nodes set aside.
 json requestsOf(const InstanceType& type) {
@@ -54,7 +48,7 @@ json finalResources(const InstanceType* type, const json& asked) {
   const json allLimits = limits;
   for (const auto& [resource, amount] : allLimits.items()) {
     if (api::isDevice(resource)) requests[resource] = amount;
-    if (amountOf(amount) != 0) continue;
+    if (api::parseQuantity(amount) != 0.0) continue;
     limits.erase(resource);
     requests.erase(resource);
   }
@@ -85,7 +79,7 @@ Hardware hardwareOf(const api::Spec& spec, const json& asked) {
   const InstanceType* type = catalog::findInstanceType(spec.instanceType);
   Hardware hardware{.resources = finalResources(type, asked)};
   const auto count = [&](const char* device) {
-    return static_cast<int>(std::clamp(amountOf(member(hardware.resources, "limits", device)), 0.0, 1e6));
+    return static_cast<int>(api::parseQuantity(member(hardware.resources, "limits", device)).value_or(0));
   };
   const bool knownNeuron = type != nullptr && type->accelerator == Accelerator::Neuron;
   const int neuronCores =

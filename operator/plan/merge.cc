@@ -19,6 +19,7 @@ const std::map<std::string, ListRule> kListRules{
     {"containers", {"name", false}},
     {"initContainers", {"name", false}},
     {"env", {"name", true}},
+    {"envFrom", {nullptr, true}},
     {"volumes", {"name", true}},
     {"volumeMounts", {"mountPath", true}},
     {"volumeDevices", {"devicePath", false}},
@@ -61,6 +62,7 @@ void mergeValue(json& base, const json& patch, const std::string& field) {
   } else if (patch.is_object()) {
     if (!base.is_object() || textAt(patch, "$patch") == "replace") base = json::object();
     for (const auto& [key, value] : patch.items()) {
+      if (value.is_null() && kListRules.contains(key)) continue;  // `volumes:` with nothing under it
       if (removes(value)) {
         base.erase(key);
       } else if (key != "$patch") {

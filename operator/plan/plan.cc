@@ -52,22 +52,14 @@ json installContainer(const Settings& settings) {
   return container;
 }
 
-// All that does not depend on the pod's final resources, with the templates merged in. The trainer comes first.
-json templatedPod(const api::Job& job, const Settings& settings) {
+// Trainyard's own choices, which the administrator and the job may each override.
+json basePod(const api::Job& job, const Settings& settings, const Storage& storage) {
   const api::Spec& spec = job.spec;
-  const Storage storage = storageOf(job, !usesOwnImage(job));
   json trainer{{"name", api::kTrainerContainer}, {"volumeMounts", storage.mounts}};
-  writeMember(trainer, "resources", spec.resources);
-  writeMember(trainer, "env", spec.env);
-  writeMember(trainer, "envFrom", spec.envFrom);
-
   json podSpec{{"restartPolicy", "Never"},
                {"terminationGracePeriodSeconds", kGraceSeconds},
                {"enableServiceLinks", false},
                {"volumes", storage.volumes}};
-  writeMember(podSpec, "serviceAccountName", spec.serviceAccountName);
-  if (spec.serviceAccountName.empty()) podSpec["automountServiceAccountToken"] = false;
-  writeMember(podSpec, "nodeSelector", nodeSelectorOf(spec));
   if (usesOwnImage(job)) {
     writeMember(trainer, "imagePullPolicy", settings.imagePullPolicy);
   } else {
@@ -89,8 +81,47 @@ json templatedPod(const api::Job& job, const Settings& settings) {
   pod["metadata"]["annotations"] = {{"cluster-autoscaler.kubernetes.io/safe-to-evict", "false"},
                                     {"karpenter.sh/do-not-disrupt", "true"},
                                     {"kubectl.kubernetes.io/default-container", api::kTrainerContainer}};
-  for (const json* podTemplate : {&settings.podTemplate, &spec.podTemplate}) {
-    if (!podTemplate->is_null()) mergePod(pod, *podTemplate);
+  return pod;
+}
+
+// A resource that the job names takes neither figure from the administrator, whose limit may be below its request.
+json resourcesPatch(const json& resources) {
+  json patch;
+  for (const auto& [list, other] : {std::pair{"limits", "requests"}, {"requests", "limits"}}) {
+    for (const auto& [resource, amount] : member(resources, list).items()) {
+      patch[list][resource] = amount;
+      patch[other].emplace(resource, nullptr);
+    }
+  }
+  return patch;
+}
+
+// What the job's own fields say of the pod, as a template.
+json specPatch(const api::Spec& spec, const Storage& storage) {
+  json trainer{{"name", api::kTrainerContainer}, {"volumeMounts", storage.usersMounts}};
+  writeMember(trainer, "resources", resourcesPatch(spec.resources));
+  writeMember(trainer, "env", spec.env);
+  writeMember(trainer, "envFrom", spec.envFrom);
+  json podSpec{{"containers", json::array({trainer})}};
+  writeMember(podSpec, "serviceAccountName", spec.serviceAccountName);
+  writeMember(podSpec, "nodeSelector", nodeSelectorOf(spec));
+  return {{"spec", podSpec}};
+}
+
+// All that does not depend on the pod's final resources. The trainer comes first.
+json templatedPod(const api::Job& job, const Settings& settings) {
+  const Storage storage = storageOf(job, !usesOwnImage(job));
+  json pod = basePod(job, settings, storage);
+  mergePod(pod, settings.podTemplate);
+  mergePod(pod, specPatch(job.spec, storage));
+  mergePod(pod, job.spec.podTemplate);
+
+  json& spec = pod["spec"];
+  if (textAt(spec, "serviceAccountName").empty()) spec.emplace("automountServiceAccountToken", false);
+  // A container that dies without a word leaves the end of its log in the pod's status.
+  for (const char* list : {"initContainers", "containers"}) {
+    if (!spec.contains(list)) continue;
+    for (json& container : spec[list]) container.emplace("terminationMessagePolicy", "FallbackToLogsOnError");
   }
   return pod;
 }

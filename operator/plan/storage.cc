@@ -46,8 +46,14 @@ class StorageBuilder {
     if (location.claimName.empty()) {
       // Executable, so that an entry point such as train.sh runs.
       addVolume(name, "configMap", {{"name", location.configMapName}, {"defaultMode", 0555}}, path, access);
-      return;
+    } else {
+      addClaim(name, location, path, access);
     }
+    storage.usersMounts.push_back(storage.mounts.back());
+  }
+
+ private:
+  void addClaim(const std::string& name, const api::Location& location, const std::string& path, Access access) {
     // The kubelet never starts a pod that has one claim as two volumes.
     auto volume = std::find_if(storage.volumes.begin(), storage.volumes.end(), [&](const json& other) {
       return textAt(other, "persistentVolumeClaim", "claimName") == location.claimName;
@@ -61,7 +67,6 @@ class StorageBuilder {
     mount(textAt(*volume, "name"), path, location.subPath, access);
   }
 
- private:
   void mount(const std::string& volume, const std::string& path, const std::string& subPath, Access access) {
     json mount{{"name", volume}, {"mountPath", path}};
     writeMember(mount, "subPath", subPath);

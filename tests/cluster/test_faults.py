@@ -4,8 +4,8 @@ import os
 import signal
 
 import pytest
-from cluster.jobs import GatedJob, uids
-from cluster.kube import kubectl, operator_pod, processes, until
+from cluster.jobs import TOOLBOX, GatedJob, Job, shell, uids
+from cluster.kube import OPERATOR, SYSTEM, kubectl, operator_pod, processes, until
 
 pytestmark = pytest.mark.usefixtures("nodes")
 
@@ -24,6 +24,60 @@ def test_a_deleted_pod_is_replaced_under_a_new_name_free_of_charge(namespace):
     assert job.starts() == [[1, 2], [1, 2]]
     assert (status["attempt"], status["restarts"]) == (2, 0)
     assert [(f["reason"], f["pod"]) for f in status["failures"]] == [("Disrupted", lost["metadata"]["name"])]
+
+
+@pytest.mark.parametrize(
+    "pod, cause",
+    [
+        ({"activeDeadlineSeconds": 10}, "DeadlineExceeded"),
+        (
+            {
+                "containers": [
+                    {
+                        "name": "trainer",
+                        "livenessProbe": {
+                            "exec": {"command": ["test", "!", "-e", "/opt/ml/model/sick"]},
+                            "periodSeconds": 1,
+                        },
+                    }
+                ]
+            },
+            "a failed probe",
+        ),
+    ],
+    ids=["deadline", "probe"],
+)
+def test_a_pod_that_the_kubelet_ends_for_its_own_fault_is_charged(namespace, pod, cause):
+    spec = shell("touch /opt/ml/model/sick; sleep 600", runPolicy={"maxRestarts": 0}, podTemplate={"spec": pod})
+
+    status = Job.submit(namespace, spec).until_phase("Failed")
+
+    assert cause in status["message"]
+    assert status["attempt"] == 1
+
+
+def test_a_failed_init_container_leaves_its_last_lines(namespace):
+    fetch = {"name": "fetch", "image": TOOLBOX, "command": ["sh", "-c", "echo trying; echo no route; exit 3"]}
+    spec = shell("true", runPolicy={"maxRestarts": 0}, podTemplate={"spec": {"initContainers": [fetch]}})
+
+    status = Job.submit(namespace, spec).until_phase("Failed")
+
+    assert status["message"].endswith("exit code 3: init container fetch ended (Error): no route")
+    assert status["failures"][0]["logTail"] == "trying\nno route\n"
+
+
+def test_a_job_finishes_while_the_operator_is_away(namespace):
+    job = GatedJob.start(namespace)
+    try:
+        kubectl("scale", "deployment", OPERATOR, "-n", SYSTEM, "--replicas=0")
+        until(lambda: not kubectl("get", "pods", "-n", SYSTEM, "-o", "name"), "the operator to go")
+        (job.folder / "finish").touch()
+        job.until_pods_end()
+        assert job.object()["status"]["phase"] == "Running"
+    finally:
+        kubectl("scale", "deployment", OPERATOR, "-n", SYSTEM, "--replicas=1")
+
+    assert job.until_phase("Succeeded")["attempt"] == 1
 
 
 def test_killing_the_operator_mid_run_changes_nothing(namespace):

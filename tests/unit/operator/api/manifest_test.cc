@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "operator/api/names.h"
+#include "operator/api/quantity.h"
 #include "tests/unit/operator/manifests.h"
 
 namespace trainyard::api {
@@ -35,6 +36,15 @@ TEST(Manifest, EachProblemNamesItsFieldAndTheWayOut) {
       {"resources: {limits: {gpu: 1}}", "spec.resources.limits.gpu: unknown resource"},
       {"resources: {limits: {nvidia.com/gpu: 500m}}", "whole numbers"},
       {"distribution: {options: [--max-restarts=2]}", "spec.distribution.options[0]: Trainyard decides"},
+      {"distribution: {options: [--nnode, '3']}", "Trainyard decides --nnode"},
+      {kWorker + "distribution: {options: [--tee, '3']}", "which this job does not use"},
+      {"resources: {limits: {memory: 1G}, requests: {memory: 1Gi}}", "requests.memory: found \"1Gi\", which is above"},
+      {trainer + "resources: {limits: {memory: 16GB}}}]}}", "resources.limits.memory: found \"16GB\""},
+      {"podTemplate: {spec: {terminationGracePeriodSeconds: 604801}}", "from 0 to 604800"},
+      {"script: null, command: ['']", "spec.command[0]: is empty"},
+      {"env: [{name: A, value: a, valueFrom: {fieldRef: {fieldPath: x}}}]", "spec.env[0]: set only one"},
+      {"envFrom: [{}]", "spec.envFrom[0]: set exactly one"},
+      {"script: null, worker: {}, inputs: [{name: a, claimName: a, mountPath: /tmp}]", "/tmp is already used"},
       {"distribution: {type: None, options: [--tee]}", "which this job does not use"},
       {"script: null, command: [x], distribution: {type: Torchrun}", "command is run as given"},
       {"metrics: [{name: a, regex: '('}]", "spec.metrics[0].regex: not a valid RE2 expression"},
@@ -63,6 +73,18 @@ TEST(Manifest, EachProblemNamesItsFieldAndTheWayOut) {
 
 TEST(Manifest, AnUnknownInstanceTypeIsAcceptedWithResources) {
   EXPECT_TRUE(manifestWith("instanceType: p9.48xlarge, resources: {limits: {nvidia.com/gpu: 8}}").job);
+}
+
+TEST(Manifest, ARequestMayEqualItsLimitInAnotherUnit) {
+  EXPECT_TRUE(
+      manifestWith("resources: {limits: {cpu: '0.7', memory: 1Gi}, requests: {cpu: 700m, memory: 1024Mi}}").job);
+}
+
+TEST(Quantity, HasKubernetesSuffixes) {
+  const std::vector<std::pair<nlohmann::json, double>> cases{
+      {2, 2}, {0.5, 0.5}, {"250m", 0.25}, {"1.5Ki", 1536}, {"2k", 2000}, {"1e3", 1e3}, {"1E", 1e18}, {"0Gi", 0}};
+  for (const auto& [text, value] : cases) EXPECT_DOUBLE_EQ(parseQuantity(text).value_or(-1), value) << text;
+  for (const char* text : {"", "lots", "1GB", "-1", "1 Gi", "1K"}) EXPECT_FALSE(parseQuantity(text)) << text;
 }
 
 TEST(Status, EqualsItselfOnceStored) {

@@ -35,7 +35,8 @@ TEST(Pod, OnlyARealObstacleCounts) {
       "ErrImagePull: denied");
 }
 
-TEST(Pod, ItsOwnStorageLimitIsNoDisruption) {
+TEST(Pod, ItsOwnLimitsAreNoDisruption) {
+  EXPECT_TRUE(podOf("status: {phase: Failed, reason: DeadlineExceeded}").overLimit);
   EXPECT_TRUE(podOf("status: {phase: Failed, reason: Evicted, message: 'Usage of EmptyDir volume exceeds the limit'}")
                   .overLimit);
   EXPECT_FALSE(

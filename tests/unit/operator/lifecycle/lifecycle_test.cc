@@ -165,6 +165,55 @@ TEST(Lifecycle, AContainerKilledForMemoryIsChargedAndReplaced) {
   EXPECT_THAT(world.step().remove, ElementsAre(before[0]));
 }
 
+TEST(Lifecycle, ASigtermIsChargedOnlyOnceKubernetesShowsThatThePodIsAtFault) {
+  const api::ContainerExit stopped{"trainer", 143, "Error"};
+  const std::vector<std::pair<api::Pod, int>> verdicts{
+      {{.exit = stopped, .terminal = true}, 1},  // a failed probe
+      {{.exit = stopped, .terminal = true, .verdict = "DeadlineExceeded", .overLimit = true}, 1},
+      {{.exit = stopped, .terminal = true, .verdict = "Evicted", .disruption = "TerminationByKubelet"}, 0},
+      {{.deletionDeadline = Time::max()}, 0}};
+  for (const auto& [pod, restarts] : verdicts) {
+    World world(1);
+    world.run().report(0, State::Stopped, protocol::Failure{.reason = Reason::Disrupted});
+    EXPECT_EQ(world.step().status.attempt, 1);
+    world.pod(0).exit = stopped;
+    EXPECT_EQ(world.step().status.attempt, 1);
+    world.pod(0) = pod;
+    EXPECT_EQ(world.step().status.attempt, 2);
+    EXPECT_EQ(world.job.status.restarts, restarts) << world.job.status.message;
+  }
+}
+
+TEST(Lifecycle, ASigtermFromANodeThatThenFallsSilentIsFree) {
+  World world(1, 0);
+  world.run().report(0, State::Stopped, protocol::Failure{.reason = Reason::Disrupted});
+  EXPECT_EQ(world.step().wakeAt, world.now + 10s);
+  world.now += 10s;
+  EXPECT_EQ(world.step().status.phase, Phase::Restarting);
+}
+
+TEST(Lifecycle, ARebootedNodeIsFree) {
+  for (const char* reason : {"Unknown", "ContainerStatusUnknown"}) {
+    World world(1, 0);
+    world.run().pod(0).exit = {"trainer", 255, reason};
+    EXPECT_THAT(world.step().status.message, HasSubstr("free of charge"));
+  }
+}
+
+TEST(Lifecycle, PodsThatFailToStartOneAfterAnotherCostOneRestart) {
+  World world(3);
+  const auto before = world.job.status.members;
+  world.boot(2);
+  for (int rank : {0, 1}) {
+    world.pods[before[rank]].pod = {.exit = api::ContainerExit{"fetch", 1, "Error", "trying\nno route\n"}};
+    world.step();
+  }
+  EXPECT_EQ(world.job.status.restarts, 1);
+  EXPECT_EQ(world.job.status.members[2], before[2]);
+  EXPECT_EQ(world.job.status.failures.at(0).message, "init container fetch ended (Error): no route");
+  EXPECT_EQ(world.job.status.failures.at(0).logTail, "trying\nno route\n");
+}
+
 TEST(Lifecycle, AJobThatFinishedWhileTheOperatorWasAwaySucceedsAndStaysFinished) {
   World world;
   world.job.spec.output = {.claimName = "models"};

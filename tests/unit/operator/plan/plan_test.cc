@@ -195,6 +195,42 @@ TEST(Storage, CodeInTheImageIsNotHidden) {
   for (const char* path : {"/opt/ml/code", "/opt/ml", "/opt"}) EXPECT_TRUE(Planned("").mount(path).is_null()) << path;
 }
 
+TEST(Template, TheJobsOwnFieldsBeatTheAdministrators) {
+  Settings settings;
+  settings.podTemplate =
+      parseYaml(R"(spec: {serviceAccountName: shared, nodeSelector: {node.kubernetes.io/instance-type: any},
+      volumes: [{name: site, emptyDir: {}}],
+      containers: [{name: trainer, env: [{name: A, value: site}], envFrom: [{secretRef: {name: site}}],
+                    volumeMounts: [{name: site, mountPath: /data}, {name: site, mountPath: /dev/shm}],
+                    resources: {limits: {memory: 1Gi, cpu: 2}}}]})")
+          .at(0);
+  const Planned planned(R"(instanceType: m5.large, serviceAccountName: mine, resources: {requests: {memory: 4Gi}},
+      env: [{name: A, value: mine}], envFrom: [{secretRef: {name: mine}}],
+      inputs: [{name: a, claimName: mine, mountPath: /data}])",
+                        0, settings);
+  EXPECT_EQ(planned.spec["serviceAccountName"], "mine");
+  EXPECT_EQ(planned.spec["nodeSelector"].front(), "m5.large");
+  EXPECT_THAT(planned.env("A"), ElementsAre("A=mine"));
+  EXPECT_EQ(planned.trainer["envFrom"].dump(), R"([{"secretRef":{"name":"site"}},{"secretRef":{"name":"mine"}}])");
+  EXPECT_EQ(planned.trainer["resources"].dump(), R"({"limits":{"cpu":2},"requests":{"memory":"4Gi"}})");
+  EXPECT_TRUE(planned.mount("/data").contains("persistentVolumeClaim"));
+  EXPECT_EQ(planned.mount("/dev/shm")["name"], "site");
+}
+
+TEST(Template, OnlyANamedAccountGetsAnApiToken) {
+  EXPECT_EQ(member(Planned("").spec, "automountServiceAccountToken"), false);
+  for (const char* changes : {"serviceAccountName: a", "podTemplate: {spec: {serviceAccountName: a}}"}) {
+    EXPECT_FALSE(Planned(changes).spec.contains("automountServiceAccountToken")) << changes;
+  }
+}
+
+TEST(Template, AListWithNothingUnderItChangesNothing) {
+  Settings settings;
+  settings.podTemplate =
+      parseYaml("spec: {volumes: , initContainers: , containers: [{name: trainer, volumeMounts: }]}").at(0);
+  EXPECT_EQ(Planned("", 0, settings).object, Planned("").object);
+}
+
 TEST(Template, MergesByKeyAfterTheAdministrators) {
   Settings settings;
   settings.podTemplate =
