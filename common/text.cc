@@ -72,6 +72,12 @@ std::string shorten(std::string_view text, std::size_t maxBytes) {
   return std::string(text.substr(0, end)).append(kMark);
 }
 
+std::string doubleDollars(const std::string& text) {
+  std::string result;
+  for (const char letter : text) result.append(letter == '$' ? 2 : 1, letter);
+  return result;
+}
+
 std::string printable(std::string text, std::string_view keep) {
   for (char& letter : text) {
     if (std::iscntrl(static_cast<unsigned char>(letter)) != 0 && keep.find(letter) == std::string_view::npos)

@@ -21,6 +21,8 @@ std::vector<std::string> split(std::string_view text, char separator);
 // At most `maxBytes` of `text`, never ending inside a UTF-8 character. A cut is marked with "...".
 std::string shorten(std::string_view text, std::size_t maxBytes);
 
+std::string doubleDollars(const std::string& text);
+
 // `text` with a space for each control character, so that it cannot drive a terminal. Those in `keep` stay.
 std::string printable(std::string text, std::string_view keep = "");
 

@@ -148,7 +148,8 @@ std::vector<json> parseYaml(const std::string& text) {
       if (!node.IsNull()) documents.push_back(converter.convert(node, 0));
     }
   } catch (const YAML::Exception& error) {
-    throw errorAt(error.mark, error.msg);
+    const bool tabs = text.find("\n\t") != std::string::npos;
+    throw errorAt(error.mark, error.msg + (tabs ? "; YAML is indented with spaces, and this file has tabs" : ""));
   }
   return documents;
 }

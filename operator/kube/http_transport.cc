@@ -107,7 +107,7 @@ class HttpTransport : public Transport {
     return {.status = 0, .body = "no answer from " + server + ": " + cause};
   }
 
-  static Response finish(http_response response, CredentialCache& credentials) {
+  static Response finish(const http_response& response, CredentialCache& credentials) {
     if (response.status_code() == 401) credentials.rejected();
     const auto body = response.extract_vector().get();  // already here, so this does not block
     return {.status = response.status_code(), .body = {body.begin(), body.end()}};

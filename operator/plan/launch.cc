@@ -4,6 +4,7 @@
 #include <set>
 
 #include "common/json_fields.h"
+#include "common/text.h"
 #include "operator/api/names.h"
 #include "operator/plan/storage.h"
 #include "operator/plan/torchrun.h"
@@ -19,13 +20,6 @@ const std::vector<api::Metric> kWorkerMetrics{{"epoch", R"(^train epoch=(\d+))"}
                                               {"totalSteps", R"(^train .*\bstep=\d+/(\d+))"},
                                               {"loss", R"(^train .*\bloss=(\S+))"},
                                               {"accuracy", R"(^eval .*\baccuracy=(\S+))"}};
-
-// The kubelet would expand $(NAME), and reads $$ as one dollar sign.
-std::string escaped(const std::string& text) {
-  std::string result;
-  for (const char letter : text) result.append(letter == '$' ? 2 : 1, letter);
-  return result;
-}
 
 void append(Words& words, const Words& more) { words.insert(words.end(), more.begin(), more.end()); }
 
@@ -111,7 +105,7 @@ void setLaunch(json& trainer, const Launch& launch) {
     if (trainer.contains("envFrom")) {
       append(args, {"--default-env", std::string(name).append("=").append(value)});
     } else {
-      env.push_back({{"name", name}, {"value", escaped(value)}});
+      env.push_back({{"name", name}, {"value", doubleDollars(value)}});
     }
   }
   for (const json& variable : userEnv) env.push_back(variable);  // last, so that theirs can refer to ours
@@ -119,7 +113,8 @@ void setLaunch(json& trainer, const Launch& launch) {
 
   args.emplace_back("--");
   append(args, commandLine(launch, userEnv));
-  std::ranges::transform(args, args.begin(), escaped);
+  // The kubelet would expand $(NAME), and reads $$ as one dollar sign.
+  std::ranges::transform(args, args.begin(), doubleDollars);
   trainer["command"] = Words{launch.supervisor};
   trainer["args"] = args;
 }

@@ -59,6 +59,8 @@ Words torchrunProgram(const api::Script& script) {
   const std::string prefix = script.entryPoint.starts_with('-') ? "./" : "";
   words.push_back(script.module.empty() ? prefix + script.entryPoint : script.module);
   words.insert(words.end(), script.args.begin(), script.args.end());
+  // torchrun reads each word as a Python template, in which ${local_rank} is a number and $$ one dollar sign.
+  std::ranges::transform(words, words.begin(), doubleDollars);
   return words;
 }
 

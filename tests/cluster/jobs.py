@@ -57,7 +57,13 @@ class Job:
         return sorted(pods, key=lambda pod: int(pod["metadata"]["labels"]["trainyard.dev/node-rank"]))
 
     def logs(self):
-        """By node rank."""
+        """By node rank. A job can be quicker than its kubelet, which serves a log only once it has seen the start."""
+
+        def started():
+            states = [pod["status"].get("containerStatuses", [{}])[0].get("state", {}) for pod in self.pods()]
+            return all("running" in state or "terminated" in state for state in states)
+
+        until(started, "the kubelets to report the containers", self.describe)
         return [self.kubectl("logs", pod["metadata"]["name"], "-c", "trainer") for pod in self.pods()]
 
     def events(self):

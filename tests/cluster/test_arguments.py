@@ -10,7 +10,7 @@ pytestmark = pytest.mark.usefixtures("nodes")
 
 AWKWARD = [
     "$(HOME)", "$(SET)", "$$(SET)", "$SET", "$$", "two  words", " ", "", "it's", '"quoted"', "back\\slash", "*",
-    "a;b|c&d", "`id`", "line\nbreak", "naïve ☃", "--", "--nnodes", "--m", "job-0.job",
+    "a;b|c&d", "`id`", "line\nbreak", "naïve ☃", "--", "--nnodes", "--m", "job-0.job", "${local_rank}",
 ]  # fmt: skip
 ENV = [{"name": "SET", "value": "expanded"}, {"name": "HOME", "value": "/tmp"}]
 

@@ -76,7 +76,8 @@ start_control_plane() {
   start_apiserver
   daemon controller-manager "${IN_HUB[@]}" kube-controller-manager "${common[@]}" \
     --service-account-private-key-file="$STATE/pki/tokens.key" --root-ca-file="$STATE/pki/ca.crt" \
-    --node-monitor-grace-period="${NODE_GRACE}s" --node-monitor-period=1s --flex-volume-plugin-dir="$STATE/plugins"
+    --node-monitor-grace-period="${NODE_GRACE}s" --node-monitor-period=1s --flex-volume-plugin-dir="$STATE/plugins" \
+    --pvclaimbinder-sync-period=1s
   daemon scheduler "${IN_HUB[@]}" kube-scheduler "${common[@]}"
   start_dns
   await controller-manager hub kubectl get serviceaccount default

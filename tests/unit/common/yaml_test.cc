@@ -45,6 +45,7 @@ TEST(Yaml, BadInputIsRefusedWithItsLine) {
   for (const auto& example :
        std::vector<std::pair<std::string, std::string>>{{"a: 1\na: 2", "line 2: the key \"a\" appears twice"},
                                                         {"a: 1\nb: c: d", "line 2"},
+                                                        {"a:\n\tb: 1\n\tc: 2", "indented with spaces"},
                                                         {"a: caf\xE9", "save the file as UTF-8"},
                                                         {"&a [*a]", "nested deeper than 64"},
                                                         {bomb, "more than 200000 values"}}) {
