@@ -41,16 +41,18 @@ conda_env() {
 # Makes PYTHON_ENV hold PyTorch and the test tools.
 need_python() {
   local torch=2.14.1 tools=(numpy pytest pyyaml safetensors ruff mypy types-pyyaml)
-  local stamp="$torch ${tools[*]}"
+  local from_pypi=(transformers==5.17.0 tensorboard)  # conda-forge's Transformers brings Arrow and much else
+  local stamp="$torch ${tools[*]} ${from_pypi[*]}"
   [[ $(cat "$PYTHON_ENV/.stamp" 2>/dev/null) != "$stamp" ]] || return 0
   say "Installing PyTorch $torch and the test tools in $PYTHON_ENV"
   rm -rf "$PYTHON_ENV"
   if conda_client >/dev/null; then
-    conda_env "$PYTHON_ENV" python=3.13 "pytorch-cpu=$torch" "${tools[@]}"
+    conda_env "$PYTHON_ENV" python=3.13 pip "pytorch-cpu=$torch" "${tools[@]}"
   else
     need_packages python3-venv
     /usr/bin/python3 -m venv "$PYTHON_ENV"
     "$PYTHON_ENV/bin/pip" install -q "torch==$torch" "${tools[@]}"
   fi
+  "$PYTHON_ENV/bin/python" -m pip install -q --root-user-action ignore "${from_pypi[@]}"
   echo "$stamp" >"$PYTHON_ENV/.stamp"
 }

@@ -8,6 +8,9 @@ std::size_t sizeOf(DType dtype) {
   switch (dtype) {
     case DType::U8:
       return 1;
+    case DType::F16:
+    case DType::BF16:
+      return 2;
     case DType::I32:
     case DType::F32:
       return 4;

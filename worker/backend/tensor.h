@@ -5,7 +5,7 @@
 
 namespace trainyard::backend {
 
-enum class DType { U8, I32, F32, F64 };
+enum class DType { U8, I32, F16, BF16, F32, F64 };
 
 std::size_t sizeOf(DType dtype);
 

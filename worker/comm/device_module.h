@@ -19,7 +19,8 @@ struct DeviceModule {
   std::unique_ptr<backend::Backend> (*openBackend)(int localRank);
   // `backend` is one from openBackend. A lost peer can leave the caller blocked in the driver, where no exception
   // reaches it; `fatal` is called then.
-  std::unique_ptr<Collectives> (*connect)(backend::Backend& backend, Rendezvous& rendezvous, Fatal fatal);
+  std::unique_ptr<Collectives> (*connect)(backend::Backend& backend, Rendezvous& rendezvous, const Group& group,
+                                          Fatal fatal);
 };
 
 // The name of the module's one export, a DeviceModule.

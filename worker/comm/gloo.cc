@@ -1,14 +1,17 @@
 #include "worker/comm/gloo.h"
 
+#include <gloo/allgather.h>
 #include <gloo/allreduce.h>
 #include <gloo/broadcast.h>
 #include <gloo/rendezvous/context.h>
 #include <gloo/transport/tcp/device.h>
+#include <gloo/types.h>
 #include <sched.h>
 
 #include <condition_variable>
 #include <csignal>
 #include <exception>
+#include <functional>
 #include <mutex>
 #include <thread>
 #include <vector>
@@ -22,13 +25,14 @@ using backend::Tensor;
 
 class StoreAdapter final : public gloo::rendezvous::Store {
  public:
-  explicit StoreAdapter(Rendezvous& rendezvous) : rendezvous_(rendezvous) {}
+  StoreAdapter(Rendezvous& rendezvous, const Group& group)
+      : rendezvous_(rendezvous), prefix_("gloo/" + group.name + "/") {}
 
   void set(const std::string& key, const std::vector<char>& data) override {
-    rendezvous_.set("gloo/" + key, {data.begin(), data.end()});
+    rendezvous_.set(prefix_ + key, {data.begin(), data.end()});
   }
   std::vector<char> get(const std::string& key) override {
-    const std::string value = rendezvous_.get("gloo/" + key);
+    const std::string value = rendezvous_.get(prefix_ + key);
     return {value.begin(), value.end()};
   }
   using Store::wait;
@@ -38,6 +42,7 @@ class StoreAdapter final : public gloo::rendezvous::Store {
 
  private:
   Rendezvous& rendezvous_;
+  std::string prefix_;
 };
 
 // Gloo's messages start with a place in its source, as in "[./gloo/transport/tcp/pair.cc:598] ".
@@ -47,16 +52,15 @@ PeerLost peerLost(const gloo::IoException& error) {
   return PeerLost(message.starts_with('[') && end != std::string::npos ? message.substr(end + 2) : message);
 }
 
-std::shared_ptr<gloo::Context> connectAll(Rendezvous& rendezvous) {
+std::shared_ptr<gloo::Context> connectAll(Rendezvous& rendezvous, const Group& group) {
   gloo::transport::tcp::attr address;
   address.iface = processEnvironment("GLOO_SOCKET_IFNAME");
   if (address.iface.empty()) address.hostname = rendezvous.localAddress();
   auto device = gloo::transport::tcp::CreateDevice(address);
 
-  const World& world = rendezvous.world();
-  auto context = std::make_shared<gloo::rendezvous::Context>(world.rank, world.size);
-  context->setTimeout(world.peerTimeout);
-  StoreAdapter store(rendezvous);
+  auto context = std::make_shared<gloo::rendezvous::Context>(group.rank, group.size);
+  context->setTimeout(rendezvous.world().peerTimeout);
+  StoreAdapter store(rendezvous, group);
   try {
     context->connectFullMesh(store, device);
   } catch (const gloo::IoException& error) {
@@ -94,7 +98,8 @@ void add(void* sum, const void* a, const void* b, std::size_t count) {
 // Gloo's calls block, so a thread of their own lets the backward pass go on meanwhile.
 class GlooCollectives final : public Collectives {
  public:
-  explicit GlooCollectives(Rendezvous& rendezvous) : context_(connectAll(rendezvous)), thread_([this] { work(); }) {}
+  GlooCollectives(Rendezvous& rendezvous, const Group& group)
+      : context_(connectAll(rendezvous, group)), thread_([this] { work(); }) {}
 
   ~GlooCollectives() override {
     {
@@ -106,10 +111,23 @@ class GlooCollectives final : public Collectives {
   }
 
   void startSum(const Tensor& tensor) override {
-    start({tensor.dtype == backend::DType::F64 ? &GlooCollectives::sum<double> : &GlooCollectives::sum<float>, tensor});
+    start([this, tensor] { tensor.dtype == backend::DType::F64 ? sum<double>(tensor) : sum<float>(tensor); });
   }
 
-  void startBroadcast(const Tensor& tensor) override { start({&GlooCollectives::broadcast, tensor}); }
+  // Gloo's own needs buffers that stay bound for good.
+  void startSumOfParts(const Tensor& tensor) override { startSum(tensor); }
+
+  void startGather(const Tensor& tensor) override {
+    start([this, tensor] { gather(tensor); });
+  }
+
+  void startBroadcast(const Tensor& tensor) override {
+    start([this, tensor] { broadcast(tensor); });
+  }
+
+  void startExchange(int peer, const Tensor& send, const Tensor& receive) override {
+    start([this, peer, send, receive] { exchange(peer, send, receive); });
+  }
 
   void finish() override {
     std::unique_lock lock(mutex_);
@@ -120,10 +138,7 @@ class GlooCollectives final : public Collectives {
   }
 
  private:
-  struct Operation {
-    void (GlooCollectives::*run)(const Tensor&);
-    Tensor tensor;
-  };
+  using Operation = std::function<void()>;
 
   void start(const Operation& operation) {
     {
@@ -149,9 +164,9 @@ class GlooCollectives final : public Collectives {
     }
   }
 
-  std::exception_ptr attempt(const Operation& operation) {
+  static std::exception_ptr attempt(const Operation& operation) {
     try {
-      (this->*operation.run)(operation.tensor);
+      operation();
       return nullptr;
     } catch (const gloo::IoException& error) {
       return std::make_exception_ptr(peerLost(error));
@@ -177,6 +192,24 @@ class GlooCollectives final : public Collectives {
     gloo::broadcast(options);
   }
 
+  void gather(const Tensor& tensor) {
+    gloo::AllgatherOptions options(context_);
+    options.setOutput(tensor.as<std::uint8_t>(), tensor.bytes());
+    options.setTag(nextTag_++);
+    gloo::allgather(options);
+  }
+
+  // Messages between two ranks keep their order, so one slot serves them all.
+  void exchange(int peer, const Tensor& send, const Tensor& receive) {
+    const gloo::Slot slot = gloo::Slot::build(0x7F, 0);  // Gloo's collectives count their prefixes up from 1
+    const auto incoming = receive ? context_->createUnboundBuffer(receive.data, receive.bytes()) : nullptr;
+    const auto outgoing = send ? context_->createUnboundBuffer(send.data, send.bytes()) : nullptr;
+    if (incoming) incoming->recv(peer, slot);
+    if (outgoing) outgoing->send(peer, slot);
+    if (incoming) incoming->waitRecv();
+    if (outgoing) outgoing->waitSend();
+  }
+
   std::shared_ptr<gloo::Context> context_;
   std::uint32_t nextTag_ = 0;
 
@@ -192,10 +225,10 @@ class GlooCollectives final : public Collectives {
 
 }  // namespace
 
-std::unique_ptr<Collectives> connectGloo(Rendezvous& rendezvous) {
+std::unique_ptr<Collectives> connectGloo(Rendezvous& rendezvous, const Group& group) {
   std::signal(SIGPIPE, SIG_IGN);
   const BatchScheduling forNewThreads;
-  return std::make_unique<GlooCollectives>(rendezvous);
+  return std::make_unique<GlooCollectives>(rendezvous, group);
 }
 
 }  // namespace trainyard::comm

@@ -14,6 +14,14 @@ Rendezvous::Rendezvous(const World& world) : world_(world), prefix_("trainyard/"
   }
 }
 
+Rendezvous::Rendezvous(const World& world, std::string prefix) : world_(world), prefix_(std::move(prefix)) {
+  store_.emplace(world.masterAddress, world.masterPort, world.peerTimeout);
+}
+
+std::unique_ptr<Rendezvous> Rendezvous::connectAgain() const {
+  return std::unique_ptr<Rendezvous>(new Rendezvous(world_, prefix_));
+}
+
 std::string Rendezvous::fromRankZero(const std::string& name, const std::string& value) {
   if (world_.rank != 0) return get(name);
   if (store_) set(name, value);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -26,9 +27,14 @@ class Rendezvous {
   // Only in a world of several.
   void set(const std::string& key, const std::string& value) { store_.value().set(prefix_ + key, value); }
   std::string get(const std::string& key) { return store_.value().get(prefix_ + key); }
+  void waitForEver(const std::string& key) { store_.value().waitForEver(prefix_ + key); }
+  // For another thread.
+  std::unique_ptr<Rendezvous> connectAgain() const;
   std::string localAddress() const { return store_.value().localAddress(); }
 
  private:
+  Rendezvous(const World& world, std::string prefix);
+
   World world_;
   std::string prefix_;
   std::optional<StoreServer> server_;

@@ -79,7 +79,9 @@ bool await(int descriptor, short event, Deadline deadline) {
   while (true) {
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
     pollfd request{.fd = descriptor, .events = event};
-    const int ready = poll(&request, 1, static_cast<int>(std::max(left, 0ms).count()));
+    const int ready =
+        poll(&request, 1, static_cast<int>(std::clamp<std::chrono::milliseconds>(left, 0ms, 24h).count()));
+    if (ready == 0 && left > 24h) continue;
     if (ready >= 0 || errno != EINTR) return ready > 0;
   }
 }

@@ -21,8 +21,7 @@ Store::Store(const std::string& host, int port, std::chrono::milliseconds timeou
 }
 
 template <typename ReadReply>
-auto Store::ask(const std::string& request, const std::string& key, const ReadReply& readReply) {
-  const Deadline deadline = after(timeout_);
+auto Store::ask(const std::string& request, const std::string& key, Deadline deadline, const ReadReply& readReply) {
   socket_.send(request, deadline);
   std::string received;
   while (socket_.receive(received, deadline)) {
@@ -38,14 +37,23 @@ void Store::set(const std::string& key, const std::string& value) {
   socket_.send(encode(Query::Set) + encodeKey(key) + wire::encodeString(value), after(timeout_));
 }
 
-std::string Store::get(const std::string& key) {
-  const std::string wait = encode(Query::Wait) + encode<std::uint64_t>(1) + encodeKey(key);
-  if (ask(wait, key, [](wire::Reader& reply) { return reply.number<std::uint8_t>(); }) != 0) throw wire::Malformed();
-  return ask(encode(Query::Get) + encodeKey(key), key, [](wire::Reader& reply) { return reply.string(); });
+void Store::wait(const std::string& key, Deadline deadline) {
+  const std::string request = encode(Query::Wait) + encode<std::uint64_t>(1) + encodeKey(key);
+  if (ask(request, key, deadline, [](wire::Reader& reply) { return reply.number<std::uint8_t>(); }) != 0) {
+    throw wire::Malformed();
+  }
 }
 
+std::string Store::get(const std::string& key) {
+  wait(key, after(timeout_));
+  return ask(encode(Query::Get) + encodeKey(key), key, after(timeout_),
+             [](wire::Reader& reply) { return reply.string(); });
+}
+
+void Store::waitForEver(const std::string& key) { wait(key, after(std::chrono::years(100))); }
+
 std::int64_t Store::add(const std::string& key, std::int64_t amount) {
-  return ask(encode(Query::Add) + encodeKey(key) + encode(amount), key,
+  return ask(encode(Query::Add) + encodeKey(key) + encode(amount), key, after(timeout_),
              [](wire::Reader& reply) { return reply.number<std::int64_t>(); });
 }
 

@@ -16,6 +16,7 @@ class Store {
   void set(const std::string& key, const std::string& value);
   // Waits until someone has set the key.
   std::string get(const std::string& key);
+  void waitForEver(const std::string& key);
   // Returns the new total. A key starts at 0.
   std::int64_t add(const std::string& key, std::int64_t amount);
 
@@ -24,7 +25,8 @@ class Store {
 
  private:
   template <typename ReadReply>
-  auto ask(const std::string& request, const std::string& key, const ReadReply& readReply);
+  auto ask(const std::string& request, const std::string& key, Deadline deadline, const ReadReply& readReply);
+  void wait(const std::string& key, Deadline deadline);
 
   std::chrono::milliseconds timeout_;
   Socket socket_;

@@ -27,6 +27,23 @@ void require(const Environment& environment, const char* name, const char* becau
                            " is not; start the ranks with trainyard-run or torchrun");
 }
 
+// Open MPI's and MPICH's variables, under torchrun's names. Neither says where the ranks meet.
+std::string fromMpirun(const Environment& environment, const std::string& name) {
+  const auto either = [&](const char* openMpi, const char* mpich) {
+    return environment(openMpi).empty() ? environment(mpich) : environment(openMpi);
+  };
+  std::string size = either("OMPI_COMM_WORLD_SIZE", "PMI_SIZE");
+  std::string localSize = either("OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS");
+  if (size.empty() || name == "WORLD_SIZE") return size;
+  if (name == "LOCAL_WORLD_SIZE") return localSize;
+  if (name == "RANK") return either("OMPI_COMM_WORLD_RANK", "PMI_RANK");
+  if (name == "LOCAL_RANK") return either("OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID");
+  if (name == "MASTER_PORT") return "29500";
+  if (name != "MASTER_ADDR") return "";
+  if (size == localSize) return "127.0.0.1";
+  throw std::runtime_error("mpirun's ranks are on several hosts but MASTER_ADDR is not set; set it to rank 0's host");
+}
+
 }  // namespace
 
 std::string processEnvironment(const char* name) {
@@ -34,7 +51,10 @@ std::string processEnvironment(const char* name) {
   return value ? value : "";
 }
 
-World worldFrom(const Environment& environment) {
+World worldFrom(const Environment& given) {
+  const Environment environment = [&](const char* name) {
+    return given(name).empty() && given("WORLD_SIZE").empty() ? fromMpirun(given, name) : given(name);
+  };
   World world;
   if (!environment("RANK").empty()) require(environment, "WORLD_SIZE", "RANK");
   world.size = number(environment, "WORLD_SIZE", 1, kMostRanks).value_or(1);

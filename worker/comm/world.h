@@ -24,7 +24,8 @@ struct World {
 using Environment = std::function<std::string(const char* name)>;
 std::string processEnvironment(const char* name);
 
-// From torchrun's variables; a world of one if there are none. Throws, naming the variable that is wrong.
-World worldFrom(const Environment& environment);
+// From torchrun's variables, else mpirun's; a world of one if there are none. Throws, naming the variable that is
+// wrong.
+World worldFrom(const Environment& given);
 
 }  // namespace trainyard::comm

@@ -1,58 +1,19 @@
-// The worker's configuration, in the form of ModelScope's configuration.json. docs/worker.md describes each key.
+// The worker's configuration, in the form of ModelScope's configuration.json. docs/worker-configuration.md has its
+// keys.
 #pragma once
 
-#include <cstdint>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
-#include <string>
-#include <vector>
 
 #include "common/problem.h"
+#include "worker/config/dataset.h"
+#include "worker/config/model.h"
+#include "worker/config/train.h"
 
 namespace trainyard::config {
 
-struct Model {
-  std::vector<std::int64_t> layers;  // the widths of an MLP, from its inputs to its classes
-  std::string weights;               // a safetensors file to start from; empty for random weights
-};
-
-struct Dataset {
-  std::string path;  // empty for the input named "training"
-};
-
-struct Dataloader {
-  std::int64_t batchSize = 0;  // of one rank
-  bool shuffle = true;
-  bool dropLast = false;
-};
-
-struct Optimizer {
-  double lr = 0.001;
-  double momentum = 0;
-  double weightDecay = 0;
-  bool nesterov = false;
-};
-
-struct Period {
-  enum class Unit { Epoch, Step, Never };
-  Unit unit = Unit::Epoch;
-  std::int64_t interval = 1;
-};
-
-struct Train {
-  std::string workDir;
-  std::int64_t maxEpochs = 0;
-  std::optional<std::int64_t> itersPerEpoch;
-  std::int64_t seed = 42;
-  Dataloader dataloader;
-  Optimizer optimizer;
-  Period checkpoint;
-  std::int64_t logInterval = 10;
-};
-
-struct Evaluation {
-  std::int64_t batchSize = 0;  // of one rank
-};
+// The worker's exit code when training has diverged. Another attempt would only do the same.
+constexpr int kExitDiverged = 65;
 
 struct Configuration {
   Model model;
@@ -61,10 +22,24 @@ struct Configuration {
   std::optional<Evaluation> evaluation;
 };
 
+// The ranks form replicas of `partitions` ranks each, and a replica's batch passes through them in `microbatches`
+// parts.
+struct Pipeline {
+  std::int64_t partitions = 1;
+  std::int64_t microbatches = 1;
+};
+
 // Everything that is wrong with a configuration, as far as can be told without its files. Never throws.
 Problems validate(const nlohmann::json& configuration);
 
-// Throws std::runtime_error, listing the problems on one line, unless the configuration is valid.
-Configuration parse(const nlohmann::json& configuration);
+// Throws std::runtime_error, listing the problems on one line, unless the configuration is valid. `pretrained` is the
+// config.json in the folder of model.weights, or null. It gives the defaults of the model's keys.
+Configuration parse(const nlohmann::json& configuration, const nlohmann::json& pretrained);
+
+// What keeps a valid configuration from running as this pipeline, under the fields "partitions" and "microbatches".
+Problems validate(const Configuration& configuration, const Pipeline& pipeline, std::int64_t ranks);
+
+// The config.json from which Transformers builds this model. `labelNames` may be empty.
+nlohmann::json huggingFaceConfig(const Transformer& model, const std::vector<std::string>& labelNames);
 
 }  // namespace trainyard::config

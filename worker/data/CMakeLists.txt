@@ -1,5 +1,1 @@
-# ISA-L inflates faster than zlib, and inflating is most of the time to the first step.
-find_library(ISAL_LIBRARY isal REQUIRED)
-
-trainyard_library(SOURCES atomic_file.cc dataset.cc gzip.cc idx.cc loader.cc mapping.cc safetensors.cc sampler.cc
-                  USES common worker/backend LINKS ${ISAL_LIBRARY})
+trainyard_library(SOURCES dataset.cc idx.cc sampler.cc USES common worker/backend worker/config worker/formats)

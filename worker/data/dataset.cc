@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "common/text.h"
-#include "worker/data/gzip.h"
+#include "worker/formats/gzip.h"
 
 namespace trainyard::data {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-#include "worker/data/gzip.h"
+#include "worker/formats/gzip.h"
 
 namespace trainyard::data {
 namespace {

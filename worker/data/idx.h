@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <span>
 
-#include "worker/data/mapping.h"
+#include "worker/formats/mapping.h"
 
 namespace trainyard::data {
 

@@ -1,1 +1,1 @@
-trainyard_library(SOURCES linear.cc model.cc parameters.cc sgd.cc USES worker/backend worker/config)
+trainyard_library(SOURCES layers.cc layout.cc model.cc pass.cc pool.cc USES worker/backend)

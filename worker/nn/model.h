@@ -1,41 +1,75 @@
 #pragma once
 
 #include <functional>
-#include <memory>
+#include <optional>
 #include <vector>
 
-#include "worker/config/config.h"
-#include "worker/nn/layer.h"
+#include "worker/nn/pass.h"
 
 namespace trainyard::nn {
 
-// Layers in a row, named as in the torch.nn.Sequential of Linear and ReLU modules that computes the same.
+// How a model is spread over the ranks.
+struct Spread {
+  std::int64_t stages = 1;
+  std::int64_t replicas = 1;
+};
+
+// The blocks that one rank of a pipeline computes, and its parts of the flat buffers.
+struct Stage {
+  std::size_t firstBlock = 0;
+  std::size_t endBlock = 0;
+  std::int64_t firstParameter = 0;
+  std::int64_t endTrained = 0;  // what follows is a copy of another stage's weights
+  std::int64_t endParameter = 0;
+  std::int64_t firstStatistic = 0;
+  std::int64_t endStatistic = 0;
+};
+
+// A model as a row of blocks, each with one input and one output, and where its parameters lie. It holds no values.
 class Model {
  public:
-  // The weights start as zeros.
-  Model(backend::Backend& backend, const config::Model& description, std::int64_t maxRows);
+  // The first block gets an empty value, and reads the pass's inputs.
+  using Forward = std::function<Value(Pass&, const Value&)>;
 
-  const Layout& layout() const { return layout_; }
-  const Tensor& weights() const { return weights_; }
-  const Tensor& gradients() const { return gradients_; }
-
-  Tensor forward(const Tensor& inputs);
-
-  // Replaces the gradients. They become final from the end of the buffer to its start, and are handed to `onBucket` in
-  // runs of at least `bucketSize` elements (but for the last), so that it can reduce one while the next is computed.
-  void backward(const Tensor& outputGradient, std::int64_t bucketSize,
-                const std::function<void(const Tensor&)>& onBucket);
-
- private:
-  struct Stage {
+  struct Block {
     std::int64_t firstParameter;
-    std::unique_ptr<Layer> layer;
+    std::int64_t outputWidth;
+    Forward forward;
   };
 
+  // Weights of the first stage that the last one uses too.
+  struct Shared {
+    Parameter source;
+    Parameter copy;
+  };
+
+  // `cuts` is the number of parts that the stages share out.
+  Model(Spread spread, std::int64_t cuts, std::int64_t classes, backend::Loss::Kind loss);
+
+  Layout& layout() { return layout_; }
+  // A block of that part, whose parameters are those added to the layout since the block before.
+  void add(std::int64_t part, std::int64_t outputWidth, Forward forward);
+  // For the last block, after its own parameters: the first block's `source`, under another name.
+  Parameter share(std::string name, const Parameter& source);
+
+  const Layout& layout() const { return layout_; }
+  const std::vector<Block>& blocks() const { return blocks_; }
+  const std::vector<Stage>& stages() const { return stages_; }
+  const std::optional<Shared>& shared() const { return shared_; }
+  std::int64_t classes() const { return classes_; }
+  backend::Loss::Kind loss() const { return loss_; }
+  // A stage's trained parameters are a multiple of this, so that they divide among the replicas.
+  std::int64_t granule() const { return spread_.replicas * kParameterAlignment; }
+
+ private:
+  Spread spread_;
+  std::int64_t cuts_;
+  std::int64_t classes_;
+  backend::Loss::Kind loss_;
   Layout layout_;
+  std::vector<Block> blocks_;
   std::vector<Stage> stages_;
-  Tensor weights_;
-  Tensor gradients_;
+  std::optional<Shared> shared_;
 };
 
 }  // namespace trainyard::nn

@@ -1,6 +1,6 @@
 #include <CLI/CLI.hpp>
 
-#include "worker/train/failure.h"
+#include "worker/device/failure.h"
 #include "worker/train/run.h"
 
 int main(int argc, char** argv) {

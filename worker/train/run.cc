@@ -4,7 +4,7 @@
 #include <future>
 #include <nlohmann/json.hpp>
 
-#include "worker/data/atomic_file.h"
+#include "worker/formats/atomic_file.h"
 #include "worker/train/folders.h"
 #include "worker/train/inputs.h"
 #include "worker/train/report.h"

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "worker/train/device.h"
+#include "worker/device/device.h"
 
 namespace trainyard::train {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "worker/data/safetensors.h"
+#include "worker/formats/safetensors.h"
 #include "worker/nn/parameters.h"
 
 namespace trainyard::train {

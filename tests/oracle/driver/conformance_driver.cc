@@ -6,9 +6,9 @@
 #include <map>
 #include <string>
 
-#include "worker/data/safetensors.h"
-#include "worker/train/device.h"
-#include "worker/train/failure.h"
+#include "worker/formats/safetensors.h"
+#include "worker/device/device.h"
+#include "worker/device/failure.h"
 
 namespace trainyard {
 namespace {

@@ -5,7 +5,9 @@
 
 namespace trainyard::comm {
 
-// Collectives on a stream of their own, beside the backend's. No call waits for the GPU.
-std::unique_ptr<Collectives> connectNccl(backend::cuda::CudaBackend& backend, Rendezvous& rendezvous, Fatal fatal);
+// Collectives on a stream of their own, beside the backend's. No call waits for the GPU, and all can be captured in a
+// graph.
+std::unique_ptr<Collectives> connectNccl(backend::cuda::CudaBackend& backend, Rendezvous& rendezvous,
+                                         const Group& group, Fatal fatal);
 
 }  // namespace trainyard::comm

@@ -37,7 +37,7 @@ void Watchdog::begin() {
   if (watches_.empty() || watches_.back().done) watches_.push_back({after(timeout_)});
 }
 
-cudaEvent_t Watchdog::endAfter(cudaStream_t stream) {
+void Watchdog::endAfter(cudaStream_t stream) {
   begin();
   Event event;
   std::unique_lock lock(mutex_);
@@ -50,7 +50,6 @@ cudaEvent_t Watchdog::endAfter(cudaStream_t stream) {
   check(cudaEventRecord(event.get(), stream), "marking a collective's end");
   lock.lock();
   watches_.back().done = std::move(event);
-  return watches_.back().done.get();
 }
 
 void Watchdog::watch(int gpu) {

@@ -26,8 +26,8 @@ class Watchdog {
 
   // Starts the clock for calls that may block the host, unless it is running.
   void begin();
-  // Keeps the clock running until the stream has done all that it holds now. Returns the event that marks that point.
-  cudaEvent_t endAfter(cudaStream_t stream);
+  // Keeps the clock running until the stream has done all that it holds now.
+  void endAfter(cudaStream_t stream);
 
  private:
   struct Watch {

@@ -5,10 +5,10 @@
 #include <random>
 
 #include "common/files.h"
-#include "tests/unit/worker/data/scratch_folder.h"
-#include "worker/data/atomic_file.h"
+#include "tests/unit/worker/scratch_folder.h"
+#include "worker/formats/atomic_file.h"
 #include "worker/data/dataset.h"
-#include "worker/data/safetensors.h"
+#include "worker/formats/safetensors.h"
 #include "worker/data/sampler.h"
 
 namespace trainyard::data {

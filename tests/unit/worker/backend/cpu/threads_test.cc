@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-#include "tests/unit/worker/data/scratch_folder.h"
+#include "tests/unit/worker/scratch_folder.h"
 
 namespace trainyard::backend {
 namespace {

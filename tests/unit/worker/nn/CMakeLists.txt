@@ -1,1 +1,0 @@
-trainyard_tests(SOURCES model_test.cc LINKS worker_backend_cpu)

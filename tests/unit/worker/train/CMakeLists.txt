@@ -1,1 +1,0 @@
-trainyard_tests(SOURCES train_test.cc)
