@@ -6,7 +6,15 @@ import struct
 
 import torch
 
-DTYPES = {"U8": torch.uint8, "I32": torch.int32, "F32": torch.float32, "F64": torch.float64}
+DTYPES = {
+    "U8": torch.uint8,
+    "I32": torch.int32,
+    "I64": torch.int64,
+    "F16": torch.float16,
+    "BF16": torch.bfloat16,
+    "F32": torch.float32,
+    "F64": torch.float64,
+}
 
 
 def raw(tensor):

@@ -1,3 +1,3 @@
-add_executable(conformance_driver conformance_driver.cc)
+add_executable(conformance_driver conformance_driver.cc operations.cc)
 target_link_libraries(conformance_driver PRIVATE worker_device)
 set_target_properties(conformance_driver PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
