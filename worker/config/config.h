@@ -38,6 +38,9 @@ Configuration parse(const nlohmann::json& configuration, const nlohmann::json& p
 
 // What keeps a valid configuration from running as this pipeline, under the fields "partitions" and "microbatches".
 Problems validate(const Configuration& configuration, const Pipeline& pipeline, std::int64_t ranks);
+// The same without the files of model.weights, so it passes what only their sizes would refuse. It also passes an
+// invalid configuration.
+Problems validate(const nlohmann::json& configuration, const Pipeline& pipeline, std::int64_t ranks);
 
 // The config.json from which Transformers builds this model. `labelNames` may be empty.
 nlohmann::json huggingFaceConfig(const Transformer& model, const std::vector<std::string>& labelNames);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <variant>
 #include <vector>
@@ -33,6 +34,8 @@ struct Layer {
   double momentum = 0.1;
   double probability = 0.5;
   Activation activation = Activation::Relu;
+
+  std::int64_t parameters() const;
 };
 
 // Also `mlp`, which is Linear and ReLU in turn.
@@ -60,6 +63,7 @@ struct Transformer {
   double residualDropout = 0.1;
   double attentionDropout = 0.1;
   double classifierDropout = 0.1;
+  std::map<std::string, std::int64_t> specialTokens;  // such as eos_token_id, only to pass on to Transformers
 };
 
 struct Gcn {
