@@ -1,3 +1,17 @@
 find_package(CLI11 REQUIRED)
-trainyard_library(SOURCES folders.cc USES worker/config worker/comm)
+
+trainyard_library(
+  SOURCES
+    # The commands
+    evaluate.cc inputs.cc folders.cc identity.cc session.cc training.cc
+    # What happens when
+    goals.cc learning_rate.cc schedule.cc
+    # What a run says
+    console.cc log.cc metrics.cc
+    # What it reads and saves
+    checkpoints.cc model_folder.cc trainer_state.cc weights.cc
+  USES common worker/backend worker/comm worker/config worker/data worker/device worker/engine worker/formats
+       worker/models worker/nn)
+
 trainyard_program(trainyard-worker main.cc)
+target_link_libraries(trainyard-worker PRIVATE CLI11::CLI11)

@@ -1,48 +1,47 @@
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
-#include <future>
 #include <map>
 #include <optional>
-#include <vector>
+#include <string>
 
-#include "worker/nn/parameters.h"
-#include "worker/train/identity.h"
+#include "worker/train/trainer_state.h"
 
 namespace trainyard::train {
 
-// All that a run needs to go on. The order of the data follows from the step.
-struct Snapshot {
-  std::int64_t step = 0;
-  std::vector<float> weights;
-  std::vector<float> velocities;
-};
-
-// A folder of files named step_<n>.safetensors. Since each step has a name of its own, a pod of an earlier attempt that
-// is still running somewhere can never replace or remove later progress.
+// A folder of checkpoints, each two files: NAME.pth and, written last, NAME_trainer_state.pth. Since each step has a
+// name of its own, a pod of an earlier attempt that is still running somewhere can never replace or remove later
+// progress.
 class Checkpoints {
  public:
-  Checkpoints(std::filesystem::path folder, nn::Layout layout, Identity identity);
+  struct Found {
+    std::filesystem::path path;
+    Checkpoint checkpoint;
+  };
 
-  std::filesystem::path pathOf(std::int64_t step) const;
+  Checkpoints(std::filesystem::path folder, RunDescription run);
 
-  // Throws, with the way out, if the newest is damaged or belongs to another run.
-  std::optional<Snapshot> readNewest() const;
+  // Passes over damaged ones with a warning. Throws, with the way out, at one that belongs to another run.
+  std::optional<Found> readNewest() const;
+  // LoadCheckpointHook's. Without a trainer state, its step is 0.
+  Found readGiven(const config::LoadCheckpoint& load) const;
+  // The weights of the latest best checkpoint up to this step.
+  std::optional<std::filesystem::path> best(std::int64_t step) const;
 
-  // Writes while training goes on, then removes all earlier ones but the last. Throws what the save before it met.
-  void save(Snapshot snapshot);
-  // Waits for the last save, and throws what it met.
-  void flush();
+  // Each then removes the earliest of its kind that are too many. The first returns the path of the weights.
+  std::filesystem::path write(const Checkpoint& checkpoint) const;
+  void writeBest(const Checkpoint& checkpoint, const config::BestCheckpoint& options, double value) const;
 
  private:
-  std::map<std::int64_t, std::filesystem::path> list() const;
-  void write(const Snapshot& snapshot) const;
+  // The weights' files by step, of the periodic checkpoints or with "best_" of the best.
+  std::multimap<std::int64_t, std::filesystem::path> list(const std::string& prefix) const;
+  void writeAs(const std::filesystem::path& path, const Checkpoint& checkpoint) const;
+  void prune(const std::string& prefix, const std::filesystem::path& newest, std::int64_t step,
+             std::int64_t keep) const;
+  Checkpoint read(const std::filesystem::path& path, Origin origin) const;
 
   std::filesystem::path folder_;
-  nn::Layout layout_;
-  Identity identity_;
-  std::future<void> writing_;
+  RunDescription run_;
 };
 
 }  // namespace trainyard::train

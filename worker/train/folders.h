@@ -12,6 +12,8 @@ struct Folders {
   std::filesystem::path data;
   std::filesystem::path checkpoints;
   std::filesystem::path model;
+  std::filesystem::path logs;
+  std::filesystem::path curves;
 };
 
 // Throws if nothing says where the data is.

@@ -1,67 +1,70 @@
 #include "worker/train/identity.h"
 
 #include <array>
-#include <charconv>
-#include <vector>
 
 #include "common/text.h"
+#include "worker/train/metrics.h"
 
 namespace trainyard::train {
 namespace {
 
 constexpr std::size_t kLongestValue = 200;
 
-// The shortest text that reads back as the same number.
-std::string exact(double number) {
-  std::array<char, 32> text{};
-  return {text.data(), std::to_chars(text.begin(), text.end(), number).ptr};
+bool namesAPlace(const std::string& key) {
+  return key.ends_with(".path") || key.ends_with("_dir") || key.ends_with("_file") || key == "dataset.tokenizer";
 }
 
 std::string flag(bool value) { return value ? "true" : "false"; }
 
-std::string describe(const data::Dataset& dataset) {
-  return std::to_string(dataset.size()) + " samples with checksum " + std::to_string(dataset.fingerprint());
+std::string valueIn(const Identity& identity, const std::string& name) {
+  const auto found = identity.find(name);
+  return found == identity.end() ? "unset" : shorten(found->second, kLongestValue);
 }
 
 }  // namespace
 
-Identity trainingIdentity(const config::Configuration& configuration, const data::Dataset& dataset, int worldSize) {
-  const auto& [model, where, train, evaluation] = configuration;
-  std::vector<std::string> widths;
-  for (const std::int64_t width : model.layers) widths.push_back(std::to_string(width));
-  return {
-      {"model.layers", "[" + join(widths, ", ") + "]"},
-      {"model.weights", model.weights.empty() ? "unset" : model.weights},
-      {"the training data", describe(dataset)},
-      {"train.dataloader.batch_size_per_gpu times the ranks", std::to_string(train.dataloader.batchSize * worldSize)},
+Identity trainingIdentity(const ConfigurationFile& file, const data::Loader& training, std::int64_t replicas) {
+  const config::Train& train = file.settings.train;
+  const config::Optimizer& optimizer = train.optimizer;
+  Identity identity{
+      {"the training data", training.fingerprint()},
+      {"the precision", std::array{"float32", "float16", "bfloat16"}.at(static_cast<int>(train.precision.kind))},
+      {"train.dataloader.batch_size_per_gpu times the replicas", std::to_string(train.dataloader.batchSize * replicas)},
       {"train.dataloader.drop_last", flag(train.dataloader.dropLast)},
       {"train.dataloader.shuffle", flag(train.dataloader.shuffle)},
-      {"train.optimizer.lr", exact(train.optimizer.lr)},
-      {"train.optimizer.momentum", exact(train.optimizer.momentum)},
-      {"train.optimizer.nesterov", flag(train.optimizer.nesterov)},
-      {"train.optimizer.weight_decay", exact(train.optimizer.weightDecay)},
+      {"train.optimizer.options.cumulative_iters", std::to_string(optimizer.cumulativeIters)},
+      {"train.optimizer.options.grad_clip.max_norm", shortest(optimizer.maxNorm)},
       {"train.seed", std::to_string(train.seed)},
       {"train.train_iters_per_epoch", train.itersPerEpoch ? std::to_string(*train.itersPerEpoch) : "unset"},
   };
+  for (const auto& [key, value] : file.entries) {
+    const bool decides = key.starts_with("model.") || key.starts_with("dataset.") ||
+                         key.starts_with("train.lr_sched") ||
+                         (key.starts_with("train.optimizer.") && !key.starts_with("train.optimizer.options."));
+    if (decides && !namesAPlace(key)) identity[key] = value;
+  }
+  return identity;
 }
 
-Identity pacingIdentity(const config::Configuration& configuration, const std::optional<data::Dataset>& testSet) {
-  const auto& evaluation = configuration.evaluation;
-  return {
-      {"evaluation.dataloader.batch_size_per_gpu", evaluation ? std::to_string(evaluation->batchSize) : "unset"},
-      {"the test data", testSet ? describe(*testSet) : "unused"},
-      {"train.logging.interval", std::to_string(configuration.train.logInterval)},
-      {"train.max_epochs", std::to_string(configuration.train.maxEpochs)},
-  };
+Identity runIdentity(const ConfigurationFile& file, const data::Data& data, const config::Pipeline& pipeline) {
+  Identity identity{{"--partitions", std::to_string(pipeline.partitions)},
+                    {"--microbatches", std::to_string(pipeline.microbatches)}};
+  if (data.training) identity["the training data"] = data.training->fingerprint();
+  if (data.evaluation) identity["the evaluation's data"] = data.evaluation->fingerprint();
+  if (data.test) identity["the test data"] = data.test->fingerprint();
+  for (const auto& [key, value] : file.entries) {
+    if (!namesAPlace(key) && key != "model.weights") identity[key] = value;
+  }
+  return identity;
 }
 
 std::optional<std::string> difference(const Identity& theirs, const Identity& ours) {
-  for (const auto& [name, value] : ours) {
-    const auto found = theirs.find(name);
-    if (found != theirs.end() && found->second == value) continue;
-    std::string text = name;
-    text += " is " + (found == theirs.end() ? "unknown" : shorten(found->second, kLongestValue));
-    return text + " there and " + shorten(value, kLongestValue) + " here";
+  for (const Identity* side : {&ours, &theirs}) {
+    for (const auto& [name, value] : *side) {
+      if (theirs.contains(name) && ours.contains(name) && theirs.at(name) == ours.at(name)) continue;
+      return shorten(name, kLongestValue) + " is " + valueIn(theirs, name) + " there and " + valueIn(ours, name) +
+             " here";
+    }
   }
   return std::nullopt;
 }

@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "worker/config/config.h"
-#include "worker/data/dataset.h"
+#include "worker/data/data.h"
+#include "worker/train/inputs.h"
 
 namespace trainyard::train {
 
@@ -13,12 +13,12 @@ namespace trainyard::train {
 using Identity = std::map<std::string, std::string>;
 
 // All that decides the weights after a given step. A checkpoint belongs to the runs that agree on it.
-Identity trainingIdentity(const config::Configuration& configuration, const data::Dataset& dataset, int worldSize);
+Identity trainingIdentity(const ConfigurationFile& file, const data::Loader& training, std::int64_t replicas);
 
-// What else decides when the ranks talk to each other.
-Identity pacingIdentity(const config::Configuration& configuration, const std::optional<data::Dataset>& testSet);
+// All that the ranks of one run must share: every setting but the folders, and the data.
+Identity runIdentity(const ConfigurationFile& file, const data::Data& data, const config::Pipeline& pipeline);
 
-// The first of our settings that `theirs` does not share, as in "train.seed is 1 there and 2 here".
+// The first setting in which they differ, as in "train.seed is 1 there and 2 here".
 std::optional<std::string> difference(const Identity& theirs, const Identity& ours);
 
 }  // namespace trainyard::train

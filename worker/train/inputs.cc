@@ -1,50 +1,59 @@
 #include "worker/train/inputs.h"
 
-#include <algorithm>
-#include <nlohmann/json.hpp>
 #include <stdexcept>
 
 #include "common/files.h"
+#include "common/json_fields.h"
 #include "common/yaml.h"
 
 namespace trainyard::train {
 namespace {
 
-data::Dataset readFitting(const std::filesystem::path& folder, data::Split split, const config::Model& model) {
-  data::Dataset dataset = data::readDataset(folder, split);
-  if (dataset.images.itemSize != model.layers.front()) {
-    throw std::runtime_error("model.layers: starts with " + std::to_string(model.layers.front()) +
-                             " but the images in " + dataset.images.path.string() + " have " +
-                             std::to_string(dataset.images.itemSize) + " values; start it with that");
+namespace fs = std::filesystem;
+using nlohmann::json;
+
+json pretrainedConfig(const json& document) {
+  const fs::path weights = textAt(document, "model", "weights");
+  if (weights.empty()) return nullptr;
+  if (!fs::exists(weights)) {
+    throw std::runtime_error("model.weights: " + weights.string() +
+                             " does not exist; name a file or a Hugging Face folder on this machine");
   }
-  const int highest = *std::max_element(dataset.labels.values.begin(), dataset.labels.values.end());
-  if (highest >= model.layers.back()) {
-    throw std::runtime_error("model.layers: ends with " + std::to_string(model.layers.back()) + " classes but " +
-                             dataset.labels.path.string() + " has the label " + std::to_string(highest) +
-                             "; end it with " + std::to_string(highest + 1));
+  if (!fs::exists(weights / "config.json")) return nullptr;
+  json pretrained = json::parse(readFile(weights / "config.json"), nullptr, false);
+  if (pretrained.is_object()) return pretrained;
+  throw std::runtime_error("model.weights: " + (weights / "config.json").string() + " is not a JSON object");
+}
+
+// Lists of plain values stay whole.
+void flatten(const json& value, const std::string& path, std::map<std::string, std::string>& entries) {
+  if (value.is_object() || (value.is_array() && !value.empty() && value[0].is_object())) {
+    for (const auto& item : value.items()) {
+      const std::string step = value.is_array() ? "[" + item.key() + "]" : (path.empty() ? "" : ".") + item.key();
+      flatten(item.value(), path + step, entries);
+    }
+  } else if (!value.is_null()) {
+    entries[path] = value.is_string() ? value.get<std::string>() : dumpLossy(value);
   }
-  return dataset;
 }
 
 }  // namespace
 
-ConfigurationFile readConfiguration(const std::filesystem::path& path) {
+ConfigurationFile readConfiguration(const fs::path& path) {
   const std::string text = readFile(path);
   try {
     const auto documents = parseYaml(text);
     if (documents.size() != 1) {
       throw std::runtime_error("has " + std::to_string(documents.size()) + " documents, expected one");
     }
-    return {config::parse(documents[0]), documents[0].dump(2, ' ', false, nlohmann::json::error_handler_t::replace)};
+    const json& document = documents[0];
+    ConfigurationFile file{config::parse(document, pretrainedConfig(document)),
+                           document.dump(2, ' ', false, json::error_handler_t::replace)};
+    flatten(document, "", file.entries);
+    return file;
   } catch (const std::runtime_error& error) {
     throw std::runtime_error(path.string() + ": " + error.what());
   }
-}
-
-Datasets readDatasets(const std::filesystem::path& folder, const config::Configuration& configuration) {
-  Datasets datasets{readFitting(folder, data::Split::Train, configuration.model)};
-  if (configuration.evaluation) datasets.test = readFitting(folder, data::Split::Test, configuration.model);
-  return datasets;
 }
 
 }  // namespace trainyard::train

@@ -1,28 +1,20 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
+#include <map>
 #include <string>
 
 #include "worker/config/config.h"
-#include "worker/data/dataset.h"
 
 namespace trainyard::train {
 
 struct ConfigurationFile {
   config::Configuration settings;
-  std::string json;  // as the user wrote it, without defaults
+  std::string json;                            // as the user wrote it, without defaults
+  std::map<std::string, std::string> entries;  // the same, by paths such as "train.optimizer.lr"
 };
 
-// JSON or YAML. Throws, naming the file and the fields.
+// JSON or YAML, with the defaults of a pretrained model's folder. Throws, naming the file and the fields.
 ConfigurationFile readConfiguration(const std::filesystem::path& path);
-
-struct Datasets {
-  data::Dataset train;
-  std::optional<data::Dataset> test;  // if there is an evaluation
-};
-
-// Throws unless the data fits the model.
-Datasets readDatasets(const std::filesystem::path& folder, const config::Configuration& configuration);
 
 }  // namespace trainyard::train

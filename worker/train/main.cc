@@ -1,13 +1,13 @@
 #include <CLI/CLI.hpp>
 
 #include "worker/device/failure.h"
-#include "worker/train/run.h"
+#include "worker/train/commands.h"
 
 int main(int argc, char** argv) {
-  using namespace trainyard::train;
-  reportUncaughtExceptions();
+  using namespace trainyard;
+  device::reportUncaughtExceptions();
 
-  CLI::App app("Trains a model, alone or as one of the ranks that trainyard-run or torchrun starts.",
+  CLI::App app("Trains a model, alone or as one of the ranks that trainyard-run, torchrun or mpirun starts.",
                "trainyard-worker");
   app.set_version_flag("--version", TRAINYARD_VERSION);
   app.require_subcommand(1);
@@ -15,14 +15,23 @@ int main(int argc, char** argv) {
     return "error: " + std::string(error.what()) + "; see trainyard-worker --help\n";
   });
 
-  std::string configuration;
-  std::string device = "cpu";
+  train::Options options;
+  std::string kind = "cpu";
   CLI::App* train = app.add_subcommand("train", "Train, resuming from the last checkpoint if there is one");
-  train->add_option("CONFIG", configuration, "A JSON or YAML file")->required();
-  train->add_option("--device", device, "Where to compute")
-      ->check(CLI::IsMember({"cpu", "cuda"}))
-      ->capture_default_str();
+  CLI::App* evaluate = app.add_subcommand("evaluate", "Print the metrics of saved weights");
+  evaluate->add_option("--checkpoint", options.checkpoint, "A file of weights, or a model's folder")->required();
+  for (CLI::App* command : {train, evaluate}) {
+    command->add_option("CONFIG", options.configuration, "A JSON or YAML file")->required();
+    command->add_option("--device", kind, "Where to compute")
+        ->check(CLI::IsMember({"cpu", "cuda"}))
+        ->capture_default_str();
+    command->add_option("--partitions", options.pipeline.partitions, "Ranks to split the model over, as a pipeline")
+        ->check(CLI::Range(1, 1 << 16));
+    command->add_option("--microbatches", options.pipeline.microbatches, "Parts to take each batch in")
+        ->check(CLI::Range(1, 1 << 16));
+  }
   CLI11_PARSE(app, argc, argv);
 
-  runTraining(configuration, device == "cuda" ? DeviceKind::Cuda : DeviceKind::Cpu);
+  options.device = kind == "cuda" ? device::Kind::Cuda : device::Kind::Cpu;
+  return *train ? train::runTraining(options) : train::runEvaluation(options);
 }

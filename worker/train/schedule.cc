@@ -1,25 +1,20 @@
 #include "worker/train/schedule.h"
 
-#include <algorithm>
-#include <stdexcept>
-
 namespace trainyard::train {
 
-Schedule::Schedule(const config::Train& train, std::int64_t batchesPerEpoch)
-    : train_(train), stepsPerEpoch_(std::min(batchesPerEpoch, train.itersPerEpoch.value_or(batchesPerEpoch))) {
-  if (stepsPerEpoch_ == 0) {
-    throw std::runtime_error(
-        "train.dataloader.drop_last: leaves nothing, since the data is less than one batch for each rank; turn it off "
-        "or lower batch_size_per_gpu");
-  }
+bool Schedule::due(const config::Period& period, std::int64_t step, std::optional<std::int64_t> start) const {
+  using Unit = config::Period::Unit;
+  if (period.unit == Unit::Never || (period.unit == Unit::Epoch && !endsEpoch(step))) return false;
+  const std::int64_t count = (period.unit == Unit::Epoch ? epochOf(step) : step) - start.value_or(0);
+  return count >= 0 && count % period.interval == 0;
 }
 
-bool Schedule::saves(std::int64_t step) const {
-  using Unit = config::Period::Unit;
-  const auto [unit, interval] = train_.checkpoint;
-  if (unit == Unit::Never) return false;
-  if (step == steps()) return true;
-  return unit == Unit::Step ? step % interval == 0 : endsEpoch(step) && epochOf(step) % interval == 0;
+std::int64_t Schedule::loggedAs(const config::Logging& logging, std::int64_t step) const {
+  return logging.byEpoch ? placeInEpoch(step) : step;
+}
+
+bool Schedule::logs(const config::Logging& logging, std::int64_t step) const {
+  return loggedAs(logging, step) % logging.interval == 0 || (!logging.ignoreLast && endsEpoch(step));
 }
 
 }  // namespace trainyard::train

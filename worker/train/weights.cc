@@ -1,65 +1,130 @@
 #include "worker/train/weights.h"
 
-#include <cstring>
+#include <map>
 #include <stdexcept>
 
 #include "common/text.h"
+#include "worker/formats/safetensors.h"
+#include "worker/formats/state_dict.h"
+#include "worker/formats/torch_file.h"
+#include "worker/models/models.h"
 
 namespace trainyard::train {
 namespace {
 
-constexpr const char* kFloat = "F32";
+namespace fs = std::filesystem;
+using engine::Snapshot;
+using Role = nn::Entry::Role;
 
-std::string describe(const std::string& dtype, const std::vector<std::int64_t>& shape) {
+constexpr std::size_t kLongestListing = 200;
+
+std::string describe(const nn::Shape& shape) {
   std::vector<std::string> lengths;
-  lengths.reserve(shape.size());
   for (const std::int64_t length : shape) lengths.push_back(std::to_string(length));
-  return dtype + " [" + join(lengths, ", ") + "]";
+  return "[" + join(lengths, ", ") + "]";
 }
+
+Snapshot zeros(const nn::Layout& layout) {
+  return {std::vector<float>(layout.size()), std::vector<float>(layout.statisticsSize())};
+}
+
+bool holdsValues(const nn::Entry& entry) { return entry.role == Role::Trained || entry.role == Role::Statistic; }
+
+template <typename AnySnapshot>
+auto& bufferOf(const nn::Entry& entry, AnySnapshot& snapshot) {
+  return entry.role == Role::Statistic ? snapshot.statistics : snapshot.weights;
+}
+
+// Constants that older versions of Transformers saved with the weights.
+bool isConstant(const std::string& name) {
+  return name.ends_with(".attn.bias") || name.ends_with(".attn.masked_bias") || name.ends_with(".position_ids");
+}
+
+// `ifAbsent` may fill in what the file lacks. Returns the names of the file's tensors that the model has no place for.
+std::vector<std::string> fill(const nn::Layout& layout, const fs::path& path, Snapshot& snapshot,
+                              const std::function<bool(const nn::Entry&)>& ifAbsent) {
+  const formats::StateDict file = formats::readStateDict(path);
+  std::map<std::string, std::string> left;
+  for (const auto& [name, tensor] : file.tensors) {
+    if (!isConstant(name)) left[models::plainName(name)] = name;
+  }
+  try {
+    for (const nn::Entry& entry : layout.entries()) {
+      const auto found = left.extract(models::plainName(entry.name));
+      if (!holdsValues(entry)) continue;
+      if (found) copyInto(entry, file.tensors.at(found.mapped()), bufferOf(entry, snapshot));
+      if (!found && !ifAbsent(entry)) throw std::runtime_error("it has no tensor " + entry.name);
+    }
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(path.string() + " does not fit the model: " + error.what());
+  }
+  std::vector<std::string> unused;
+  unused.reserve(left.size());
+  for (const auto& [plain, name] : left) unused.push_back(name);
+  return unused;
+}
+
+std::string listing(const std::vector<std::string>& names) { return shorten(join(names, ", "), kLongestListing); }
 
 }  // namespace
 
-void addTensors(const nn::Layout& layout, const std::vector<float>& flat, const std::string& prefix,
-                data::Safetensors& to) {
-  for (const nn::Parameter& parameter : layout.parameters()) {
-    const std::string_view bytes(reinterpret_cast<const char*>(&flat[parameter.offset]),
-                                 parameter.size() * sizeof(float));
-    to.tensors[prefix + parameter.name] = {kFloat, parameter.shape, bytes};
-  }
+Snapshot readWeights(const nn::Layout& layout, const fs::path& path) {
+  Snapshot snapshot = zeros(layout);
+  const auto unused = fill(layout, path, snapshot, [](const nn::Entry&) { return false; });
+  if (unused.empty()) return snapshot;
+  throw std::runtime_error(path.string() + " does not fit the model: it also has " + listing(unused));
 }
 
-std::vector<float> flatten(const nn::Layout& layout, const data::Safetensors& from, const std::string& prefix) {
-  std::vector<float> flat(layout.size());
-  for (const nn::Parameter& parameter : layout.parameters()) {
-    const std::string name = prefix + parameter.name;
-    const auto found = from.tensors.find(name);
-    if (found == from.tensors.end()) throw std::runtime_error("it has no tensor " + name);
-    const data::StoredTensor& tensor = found->second;
-    if (tensor.dtype != kFloat || tensor.shape != parameter.shape) {
-      throw std::runtime_error("its " + name + " is " + describe(tensor.dtype, tensor.shape) + ", expected " +
-                               describe(kFloat, parameter.shape));
+Snapshot firstWeights(const nn::Layout& layout, const config::Model& model, std::uint64_t seed,
+                      const std::function<void(const std::string&)>& say) {
+  const bool mayChangeHeads = std::holds_alternative<config::Transformer>(model.architecture);
+  if (!model.weights.empty() && !mayChangeHeads) return readWeights(layout, model.weights);
+
+  Snapshot snapshot = zeros(layout);
+  const auto draw = [&](const nn::Entry& entry) {
+    nn::initialize(entry, seed, &bufferOf(entry, snapshot)[entry.offset]);
+  };
+  if (model.weights.empty()) {
+    for (const nn::Entry& entry : layout.entries()) {
+      if (holdsValues(entry)) draw(entry);
     }
-    std::memcpy(&flat[parameter.offset], tensor.bytes.data(), tensor.bytes.size());
+    return snapshot;
   }
-  return flat;
+  std::vector<std::string> drawn;
+  const auto unused = fill(layout, model.weights, snapshot, [&](const nn::Entry& entry) {
+    if (!entry.optional) return false;
+    draw(entry);
+    drawn.push_back(entry.name);
+    return true;
+  });
+  if (!drawn.empty()) say("not in " + model.weights + ", and so new: " + listing(drawn));
+  if (!unused.empty()) say("not used from " + model.weights + ": " + listing(unused));
+  return snapshot;
 }
 
-std::vector<float> readWeights(const nn::Layout& layout, const std::filesystem::path& path) {
-  const data::SafetensorsFile file = data::readSafetensors(path);
-  try {
-    std::vector<float> flat = flatten(layout, file.content, "");
-    if (file.content.tensors.size() == layout.parameters().size()) return flat;
-    throw std::runtime_error("it has " + std::to_string(file.content.tensors.size()) + " tensors, expected " +
-                             std::to_string(layout.parameters().size()));
-  } catch (const std::runtime_error& error) {
-    throw std::runtime_error("model.weights: " + path.string() + " does not fit model.layers: " + error.what());
-  }
+formats::StoredTensor storedForm(const nn::Entry& entry, const std::vector<float>& flat) {
+  return {"F32", entry.shape, {reinterpret_cast<const char*>(&flat[entry.offset]), entry.size() * sizeof(float)}};
 }
 
-void writeWeights(const nn::Layout& layout, const std::vector<float>& flat, const std::filesystem::path& path) {
-  data::Safetensors content{.metadata = {{"format", "pt"}}};
-  addTensors(layout, flat, "", content);
-  data::writeSafetensors(path, content);
+void copyInto(const nn::Entry& entry, const formats::StoredTensor& tensor, std::vector<float>& flat) {
+  if (tensor.shape != entry.shape) {
+    throw std::runtime_error("its " + entry.name + " is " + describe(tensor.shape) + ", expected " +
+                             describe(entry.shape));
+  }
+  formats::copyAsFloats(tensor, &flat[entry.offset]);
+}
+
+void writeWeights(const nn::Layout& layout, const Snapshot& snapshot, std::int64_t batches, const fs::path& path) {
+  const formats::StoredTensor counter{"I64", {}, {reinterpret_cast<const char*>(&batches), sizeof batches}};
+  formats::TorchValue::Dict dict;
+  formats::Safetensors untied{.metadata = {{"format", "pt"}}};
+  for (const nn::Entry& entry : layout.entries()) {
+    const auto tensor = entry.role == Role::Counter ? counter : storedForm(entry, bufferOf(entry, snapshot));
+    dict.push_back({{entry.name}, {tensor}});
+    if (entry.role != Role::Tied) untied.tensors[entry.name] = tensor;
+  }
+  if (path.extension() == ".safetensors") return formats::writeSafetensors(path, untied);
+  formats::writeTorchFile(path, {dict});
 }
 
 }  // namespace trainyard::train

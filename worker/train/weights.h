@@ -2,24 +2,32 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
-#include <vector>
 
-#include "worker/formats/safetensors.h"
-#include "worker/nn/parameters.h"
+#include "worker/config/model.h"
+#include "worker/engine/snapshot.h"
+#include "worker/formats/stored_tensor.h"
+#include "worker/nn/layout.h"
 
 namespace trainyard::train {
 
-// Adds a tensor for each parameter, under its name and `prefix`. They point into `flat`.
-void addTensors(const nn::Layout& layout, const std::vector<float>& flat, const std::string& prefix,
-                data::Safetensors& to);
+// A file or folder that holds the whole of this model. Throws, naming it and the tensor.
+engine::Snapshot readWeights(const nn::Layout& layout, const std::filesystem::path& path);
 
-// The reverse. Throws, naming the tensor, if one is missing or has another shape or type.
-std::vector<float> flatten(const nn::Layout& layout, const data::Safetensors& from, const std::string& prefix);
+// Where a new run starts: model.weights if that is set, and random values for the rest. `say` hears of a head that they
+// lack, and of tensors that go unused.
+engine::Snapshot firstWeights(const nn::Layout& layout, const config::Model& model, std::uint64_t seed,
+                              const std::function<void(const std::string&)>& say);
 
-// A file that holds this model's state_dict and nothing else. Throws, naming the file.
-std::vector<float> readWeights(const nn::Layout& layout, const std::filesystem::path& path);
+// It points into `flat`.
+formats::StoredTensor storedForm(const nn::Entry& entry, const std::vector<float>& flat);
+// The reverse. Throws, naming the tensor, if it has another shape.
+void copyInto(const nn::Entry& entry, const formats::StoredTensor& tensor, std::vector<float>& flat);
 
-void writeWeights(const nn::Layout& layout, const std::vector<float>& flat, const std::filesystem::path& path);
+// The state_dict, atomically, as torch.save would or as safetensors, by the name's ending. `batches` is what batch
+// norms have counted.
+void writeWeights(const nn::Layout& layout, const engine::Snapshot& snapshot, std::int64_t batches,
+                  const std::filesystem::path& path);
 
 }  // namespace trainyard::train

@@ -6,6 +6,7 @@
 
 #include "worker/comm/gloo.h"
 #include "worker/comm/peer_lost.h"
+#include "worker/comm/stop_agreement.h"
 #include "worker/comm/store_wire.h"
 
 namespace trainyard::comm {
@@ -23,6 +24,22 @@ World worldOf(Variables variables) {
   return worldFrom([&](const char* name) { return variables[name]; });
 }
 
+std::unique_ptr<Collectives> connectAll(Rendezvous& rendezvous) {
+  return connectGloo(rendezvous, {"all", rendezvous.world().rank, rendezvous.world().size});
+}
+
+TEST(World, ComesFromMpirunUnlessTorchrunsVariablesAreSet) {
+  const World openMpi = worldOf({{"OMPI_COMM_WORLD_SIZE", "4"},
+                                 {"OMPI_COMM_WORLD_RANK", "3"},
+                                 {"OMPI_COMM_WORLD_LOCAL_RANK", "1"},
+                                 {"OMPI_COMM_WORLD_LOCAL_SIZE", "2"},
+                                 {"MASTER_ADDR", "a"}});
+  EXPECT_EQ(std::tie(openMpi.rank, openMpi.size, openMpi.localRank, openMpi.localSize), std::tuple(3, 4, 1, 2));
+  const World mpich = worldOf({{"PMI_SIZE", "2"}, {"PMI_RANK", "1"}, {"MPI_LOCALNRANKS", "2"}});
+  EXPECT_EQ(std::tie(mpich.rank, mpich.masterAddress, mpich.masterPort), std::tuple(1, kLoopback, 29500));
+  EXPECT_EQ(worldOf({{"PMI_SIZE", "2"}, {"PMI_RANK", "1"}, {"WORLD_SIZE", "1"}}).rank, 0);
+}
+
 TEST(World, IsOneRankWithoutALauncher) { EXPECT_EQ(worldOf({}).size, 1); }
 
 TEST(World, AVariableThatIsWrongOrMissingIsNamed) {
@@ -32,6 +49,7 @@ TEST(World, AVariableThatIsWrongOrMissingIsNamed) {
       {{{"RANK", "1"}}, "RANK is set but WORLD_SIZE is not"},
       {{{"WORLD_SIZE", "2"}}, "WORLD_SIZE is set but RANK is not"},
       {{{"WORLD_SIZE", "2"}, {"RANK", "0"}, {"MASTER_ADDR", "a"}}, "but MASTER_PORT is not"},
+      {{{"PMI_SIZE", "2"}, {"PMI_RANK", "0"}, {"MPI_LOCALNRANKS", "1"}}, "several hosts but MASTER_ADDR is not set"},
       {{{"TRAINYARD_PEER_TIMEOUT_SECONDS", "0"}}, "TRAINYARD_PEER_TIMEOUT_SECONDS is"},
   };
   for (const auto& test : cases) {
@@ -137,7 +155,7 @@ TEST_F(Served, RanksCountThoseLikeThemselves) {
 
 TEST_F(Served, GlooSumsAndBroadcastsAnySizeWithSeveralInFlight) {
   onRanks(3, [](Rendezvous& rendezvous) {
-    const auto collectives = connectGloo(rendezvous);
+    const auto collectives = connectAll(rendezvous);
     const int rank = rendezvous.world().rank;
     for (const std::int64_t size : {1, 2, 1001, 700'001}) {
       std::vector<float> floats(size);
@@ -158,9 +176,29 @@ TEST_F(Served, GlooSumsAndBroadcastsAnySizeWithSeveralInFlight) {
   });
 }
 
+TEST_F(Served, RanksStopAfterTheSameStepWhicheverAsksAndWhenever) {
+  onRanks(3, [](Rendezvous& first) {
+    const int rank = first.world().rank;
+    for (int round = 0; round < 6; ++round) {
+      Rendezvous rendezvous(first.world());
+      const auto collectives = connectAll(rendezvous);
+      std::int64_t step = 0;
+      for (StopAgreement stop(rendezvous, step); stop.mayBegin(step + 1);) {
+        float value = 1;
+        collectives->startSum({&value, DType::F32, 1, 1});
+        collectives->finish();
+        if (++step == round + 1 && rank == round % 3) stop.request();
+      }
+      EXPECT_EQ(rendezvous.countEqual("last", std::to_string(step)), 3);
+      EXPECT_THAT(step - round, testing::AnyOf(1, 2));
+      rendezvous.barrier("done");
+    }
+  });
+}
+
 TEST_F(Served, GlooReportsAPeerThatHasLeft) {
   onRanks(2, [](Rendezvous& rendezvous) {
-    const auto collectives = connectGloo(rendezvous);
+    const auto collectives = connectAll(rendezvous);
     rendezvous.barrier("connected");
     if (rendezvous.world().rank == 1) return;
     float value = 1;

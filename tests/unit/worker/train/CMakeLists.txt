@@ -1,0 +1,1 @@
+trainyard_tests(SOURCES train_test.cc)
