@@ -2,16 +2,18 @@
 
 #include <algorithm>
 #include <array>
-#include <stdexcept>
 #include <string>
 #include <utility>
 
+#include "worker/data/npy.h"
+#include "worker/data/refusal.h"
 #include "worker/formats/gzip.h"
 
 namespace trainyard::data {
 namespace {
 
 namespace fs = std::filesystem;
+using formats::Mapping;
 
 constexpr std::uint8_t kUnsignedByte = 0x08;
 constexpr std::int64_t kLargestDimension = INT32_MAX;
@@ -23,10 +25,6 @@ struct Header {
 
   std::int64_t size() const { return count * itemSize; }
 };
-
-[[noreturn]] void refuse(const fs::path& path, const std::string& what) {
-  throw std::runtime_error(path.string() + " " + what);
-}
 
 // `read` fills a span from the file and returns how many bytes it got.
 template <typename Read>
@@ -54,14 +52,8 @@ Header readHeader(const fs::path& path, const Read& read) {
   return header;
 }
 
-void checkSize(const fs::path& path, const Header& header, std::int64_t found) {
-  if (found == header.size()) return;
-  refuse(path, std::string("has ") + (found < header.size() ? "fewer" : "more") + " than the " +
-                   std::to_string(header.size()) + " bytes of data that its header states; copy it again");
-}
-
 IdxFile readGzipped(const fs::path& path) {
-  GzipReader reader(path);
+  formats::GzipReader reader(path);
   const Header header = readHeader(path, [&](std::span<std::uint8_t> out) { return reader.read(out); });
   if (header.size() > kLargestInflated)
     refuse(path, "inflates to more than 4 GiB; gunzip it, so that it can be mapped");
@@ -69,7 +61,7 @@ IdxFile readGzipped(const fs::path& path) {
   const auto values = storage.bytes();
   std::array<std::uint8_t, 1> beyond{};
   const std::size_t found = reader.read(values);
-  checkSize(path, header, static_cast<std::int64_t>(found + reader.read(beyond)));
+  checkValueBytes(static_cast<std::int64_t>(found + reader.read(beyond)), header.size(), path);
   return {path, header.count, header.itemSize, values, std::move(storage)};
 }
 
@@ -78,14 +70,14 @@ IdxFile readGzipped(const fs::path& path) {
 IdxFile readIdx(const fs::path& path) {
   Mapping storage = Mapping::ofFile(path);
   std::span<const std::uint8_t> rest = storage.bytes();
-  if (looksGzipped(rest)) return readGzipped(path);
+  if (formats::looksGzipped(rest)) return readGzipped(path);
   const Header header = readHeader(path, [&](std::span<std::uint8_t> out) {
     const std::size_t count = std::min(out.size(), rest.size());
     std::copy_n(rest.begin(), count, out.begin());
     rest = rest.subspan(count);
     return count;
   });
-  checkSize(path, header, std::ssize(rest));
+  checkValueBytes(std::ssize(rest), header.size(), path);
   return {path, header.count, header.itemSize, rest, std::move(storage)};
 }
 

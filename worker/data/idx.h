@@ -14,7 +14,7 @@ struct IdxFile {
   std::int64_t count = 0;
   std::int64_t itemSize = 0;
   std::span<const std::uint8_t> values;
-  Mapping storage;
+  formats::Mapping storage;
 };
 
 // A plain file is mapped; a gzipped one is inflated into memory, up to 4 GiB. Throws, naming the file.

@@ -1,0 +1,58 @@
+#include "worker/data/edges.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "worker/data/table.h"
+
+namespace trainyard::data {
+namespace {
+
+std::vector<std::size_t> endColumns(const Table& table, const NodeNumbers& nodes) {
+  std::vector<std::size_t> columns;
+  for (std::size_t i = 0; i < table.names().size(); ++i) {
+    if (!table.names()[i].empty()) columns.push_back(i);
+  }
+  if (columns.size() != 2) {
+    refuse(table.lines().place(), "has the columns " + listing(table.names()) +
+                                      "; start the file with a header of two, for the ends of an edge");
+  }
+  if (nodes.contains(trimmed(table.field(columns[0]))) && nodes.contains(trimmed(table.field(columns[1])))) {
+    refuse(table.lines().place(), "is an edge; start the file with a header, such as source,target");
+  }
+  return columns;
+}
+
+}  // namespace
+
+void readEdges(const std::filesystem::path& file, const NodeNumbers& nodes, Graph& graph) {
+  std::vector<std::pair<std::int32_t, std::int32_t>> entries;
+  for (std::int32_t node = 0; node < graph.nodes; ++node) entries.emplace_back(node, node);
+  Table table(file);
+  const auto nodeIn = [&](std::size_t column) {
+    const auto found = nodes.find(trimmed(table.field(column)));
+    if (found != nodes.end()) return found->second;
+    refuse(table.lines().place(), "has the node " + inQuotes(table.field(column)) +
+                                      ", which is not in the table of nodes; add it there, or remove the edge");
+  };
+  for (const auto columns = endColumns(table, nodes); table.next();) {
+    const std::int32_t from = nodeIn(columns[0]);
+    const std::int32_t to = nodeIn(columns[1]);
+    entries.insert(entries.end(), {{from, to}, {to, from}});
+  }
+  std::sort(entries.begin(), entries.end());
+  entries.erase(std::unique(entries.begin(), entries.end()), entries.end());
+  if (entries.size() > INT32_MAX) refuse(file, "is beyond the limit of a billion edges");
+
+  std::vector<std::int32_t> degrees(graph.nodes);
+  for (const auto& [row, column] : entries) ++degrees[row];
+  graph.rowStarts = {0};
+  std::partial_sum(degrees.begin(), degrees.end(), std::back_inserter(graph.rowStarts));
+  for (const auto& [row, column] : entries) {
+    graph.columns.push_back(column);
+    graph.values.push_back(static_cast<float>(1 / std::sqrt(static_cast<double>(degrees[row]) * degrees[column])));
+  }
+}
+
+}  // namespace trainyard::data

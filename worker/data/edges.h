@@ -1,0 +1,16 @@
+#pragma once
+
+#include <filesystem>
+
+#include "worker/data/batch.h"
+#include "worker/text/vocabulary.h"
+
+namespace trainyard::data {
+
+// By their ids, in the order of their table.
+using NodeNumbers = text::TextMap<std::int32_t>;
+
+// Fills in the graph's matrix. Edges have no direction, and one that is repeated counts once.
+void readEdges(const std::filesystem::path& file, const NodeNumbers& nodes, Graph& graph);
+
+}  // namespace trainyard::data

@@ -1,0 +1,14 @@
+// Samples for sequential models, from tables in which every column but the label's is a feature.
+#pragma once
+
+#include "worker/config/dataset.h"
+#include "worker/data/labels.h"
+#include "worker/data/source.h"
+
+namespace trainyard::data {
+
+// The first of the `reference` files gives the order of the columns, and all give `labels` their words.
+OpenSplit featureTableSplits(const config::Dataset& dataset, const config::Shape& input, const Files& reference,
+                             bool referenceIsTraining, Labels& labels);
+
+}  // namespace trainyard::data

@@ -1,0 +1,146 @@
+#include "worker/data/prefetcher.h"
+
+#include <condition_variable>
+#include <csignal>
+#include <deque>
+#include <future>
+#include <mutex>
+#include <thread>
+
+namespace trainyard::data {
+namespace {
+
+using Task = std::packaged_task<std::optional<Step>()>;
+
+// The steps from one place on. Threads take turns at the cursor, which fixes the order, and then work side by side.
+class Run {
+ public:
+  Run(const Steps& steps, std::int64_t first, std::int64_t workers)
+      : depth_(2 * workers + 6), cursor_(steps.from(first, stop_.get_token())) {
+    for (std::int64_t i = 0; i < workers; ++i) threads_.emplace_back([this] { work(); });
+  }
+
+  ~Run() {
+    {
+      const std::scoped_lock lock(queueMutex_);
+      stop_.request_stop();
+    }
+    hasRoom_.notify_all();
+  }
+
+  // Not to be called again once it has given nothing or thrown.
+  std::optional<Step> next() {
+    if (threads_.empty()) enqueue(takeTask())();
+    std::unique_lock lock(queueMutex_);
+    hasStep_.wait(lock, [&] { return !queue_.empty(); });
+    auto step = std::move(queue_.front());
+    queue_.pop_front();
+    // Waking a thread costs the trainer a system call, so not at every step.
+    const bool low = queue_.size() <= depth_ / 2;
+    lock.unlock();
+    if (low) hasRoom_.notify_one();
+    return step.get();
+  }
+
+ private:
+  void work() {
+    sigset_t all;
+    sigfillset(&all);
+    sigdelset(&all, SIGBUS);
+    sigdelset(&all, SIGSEGV);
+    pthread_sigmask(SIG_BLOCK, &all, nullptr);  // SIGTERM is the trainer's to take
+    while (true) {
+      std::unique_lock turn(cursorMutex_);
+      if (!cursor_ || !waitForRoom()) return;
+      Task task = enqueue(takeTask());
+      turn.unlock();
+      task();
+    }
+  }
+
+  bool waitForRoom() {
+    std::unique_lock lock(queueMutex_);
+    hasRoom_.wait(lock, [&] { return queue_.size() < depth_ || stop_.stop_requested(); });
+    return !stop_.stop_requested();
+  }
+
+  // An error waits in the queue behind the good steps.
+  Task takeTask() {
+    std::exception_ptr error;
+    try {
+      if (Work work = cursor_()) return Task(std::move(work));
+    } catch (...) {
+      error = std::current_exception();
+    }
+    cursor_ = nullptr;
+    return Task([error]() -> std::optional<Step> {
+      if (error) std::rethrow_exception(error);
+      return std::nullopt;
+    });
+  }
+
+  Task enqueue(Task task) {
+    {
+      const std::scoped_lock lock(queueMutex_);
+      queue_.push_back(task.get_future());
+    }
+    hasStep_.notify_one();
+    return task;
+  }
+
+  const std::size_t depth_;
+  std::stop_source stop_;
+
+  std::mutex cursorMutex_;
+  Cursor cursor_;  // empty once it has ended or failed
+
+  std::mutex queueMutex_;
+  std::condition_variable hasRoom_;
+  std::condition_variable hasStep_;
+  std::deque<std::future<std::optional<Step>>> queue_;
+
+  std::vector<std::jthread> threads_;  // last, so that they are joined first
+};
+
+class Prefetcher : public Loader {
+ public:
+  Prefetcher(Steps steps, std::int64_t workers) : steps_(std::move(steps)), workers_(workers) {}
+
+  std::optional<std::int64_t> samples() const override { return steps_.samples; }
+  std::int64_t steps() const override { return steps_.count; }
+  std::string fingerprint() const override { return steps_.fingerprint; }
+
+  void seek(std::int64_t step) override {
+    if (step != position_) run_.reset();
+    position_ = step;
+    ended_ = false;
+  }
+
+  std::optional<Step> next() override {
+    if (ended_) return std::nullopt;
+    // Held here meanwhile, so that a run that throws is dropped.
+    auto run = run_ ? std::move(run_) : std::make_unique<Run>(steps_, position_, workers_);
+    std::optional<Step> step = run->next();
+    ended_ = !step;
+    if (step) {
+      run_ = std::move(run);
+      ++position_;
+    }
+    return step;
+  }
+
+ private:
+  Steps steps_;
+  std::int64_t workers_;
+  std::int64_t position_ = 0;
+  bool ended_ = false;
+  std::unique_ptr<Run> run_;
+};
+
+}  // namespace
+
+std::unique_ptr<Loader> prefetch(Steps steps, std::int64_t workers) {
+  return std::make_unique<Prefetcher>(std::move(steps), workers);
+}
+
+}  // namespace trainyard::data

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "worker/data/lines.h"
+
+namespace trainyard::data {
+
+using Fields = std::vector<std::string>;
+
+// Splits a row as RFC 4180 has it, except that a field that goes on after its closing quote is taken as it stands.
+// False if a quote is still open at the end.
+bool splitRow(std::string_view row, char delimiter, Fields& fields);
+
+// A number as spreadsheets and Python write it, with a decimal point.
+std::optional<double> parseNumber(std::string_view text);
+
+// The rows of a CSV or TSV file that has a header. Throws, naming the line.
+class Table {
+ public:
+  // Reads the header, which also tells the delimiter.
+  explicit Table(const std::filesystem::path& path, std::stop_token stop = {});
+
+  // Folded. That of an index that pandas wrote is empty.
+  const Fields& names() const { return names_; }
+  char delimiter() const { return delimiter_; }
+  const Lines& lines() const { return lines_; }
+
+  std::optional<std::size_t> find(std::string_view name) const;
+  // `key` is the one that names the column, if there is any.
+  std::size_t column(const std::string& name, const std::string& key) const;
+
+  // Moves to the next row that is neither blank nor the header again. False at the end.
+  bool next();
+  const std::string& field(std::size_t column) const { return fields_[column]; }
+  // Finite. With `;` for a delimiter it may have a decimal comma.
+  float number(std::size_t column);
+
+ private:
+  void readRow();
+
+  Lines lines_;
+  char delimiter_ = ',';
+  std::int64_t headerLine_ = 0;
+  Fields header_;
+  Fields names_;
+  Fields fields_;
+  char decimalMark_ = '\0';  // the first that was met
+};
+
+}  // namespace trainyard::data

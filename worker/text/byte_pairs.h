@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <utility>
+
+#include "worker/text/vocabulary.h"
+
+namespace trainyard::text {
+
+// GPT-2's tokenizer. Threads may share one, each with its own cache.
+class BytePairs {
+ public:
+  using Merges = std::vector<std::pair<std::string, std::string>>;  // the first has the highest priority
+  using Cache = TextMap<Tokens>;                                    // encode() keeps it small
+
+  // Each byte is the token of its value.
+  BytePairs();
+  // Throws if a byte or a merge has no token.
+  BytePairs(const Vocabulary& vocabulary, const Merges& merges);
+
+  std::int64_t size() const { return size_; }
+  std::optional<std::int32_t> endOfText() const { return endOfText_; }
+
+  void encode(std::string_view text, Tokens& tokens, Cache& cache) const;
+
+ private:
+  struct Merge {
+    std::int32_t rank;
+    std::int32_t result;
+  };
+
+  const Merge* find(std::int32_t left, std::int32_t right) const;
+  Tokens merge(std::string_view piece) const;
+
+  std::int64_t size_ = 256;
+  std::array<std::int32_t, 256> bytes_{};
+  std::unordered_map<std::uint64_t, Merge> merges_;
+  std::vector<AddedToken> added_;
+  std::optional<std::int32_t> endOfText_;
+};
+
+}  // namespace trainyard::text
