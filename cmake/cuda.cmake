@@ -1,10 +1,12 @@
-# Enables CUDA and sets TRAINYARD_HAS_CUDA if the toolkit and NCCL are there. Building needs no GPU.
+# Enables CUDA and sets TRAINYARD_HAS_CUDA if the toolkit, cuDNN and NCCL are there. Building needs no GPU.
 option(TRAINYARD_CUDA "Build the worker's CUDA module if a toolkit is found" ON)
 
 if(TRAINYARD_CUDA)
   find_package(CUDAToolkit 12 QUIET)
   find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
   find_library(NCCL_LIBRARY nccl HINTS ${CUDAToolkit_LIBRARY_DIR})
+  find_path(CUDNN_INCLUDE_DIR cudnn.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+  find_library(CUDNN_LIBRARY cudnn HINTS ${CUDAToolkit_LIBRARY_DIR})
 endif()
 
 if(NOT TRAINYARD_CUDA)
@@ -13,6 +15,8 @@ elseif(NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXECUTABLE OR NOT TARGET CU
   message(NOTICE "No CUDA toolkit (12 or later) was found: building the worker for the CPU only.")
 elseif(NOT NCCL_INCLUDE_DIR OR NOT NCCL_LIBRARY)
   message(NOTICE "The CUDA toolkit is there but NCCL is not: building the worker for the CPU only.")
+elseif(NOT CUDNN_INCLUDE_DIR OR NOT CUDNN_LIBRARY)
+  message(NOTICE "The CUDA toolkit is there but cuDNN is not: building the worker for the CPU only.")
 else()
   set(TRAINYARD_HAS_CUDA ON)
   if(NOT CMAKE_CUDA_COMPILER)

@@ -26,6 +26,12 @@ Event makeEvent() {
   return Event(event);
 }
 
+bool isCapturing(cudaStream_t stream) {
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  check(cudaStreamIsCapturing(stream, &status), "capturing a graph");
+  return status != cudaStreamCaptureStatusNone;
+}
+
 DeviceMemory allocateOnDevice(std::size_t bytes) {
   void* memory = nullptr;
   const cudaError_t status = cudaMalloc(&memory, bytes);

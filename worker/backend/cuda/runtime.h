@@ -1,4 +1,4 @@
-// Errors and ownership for CUDA's runtime.
+// Ownership for CUDA's runtime.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -6,10 +6,9 @@
 #include <memory>
 #include <type_traits>
 
-namespace trainyard::backend::cuda {
+#include "worker/backend/cuda/check.h"
 
-// Throws std::runtime_error unless `status` is success. `doing` continues "CUDA failed while".
-void check(cudaError_t status, const char* doing);
+namespace trainyard::backend::cuda {
 
 template <auto destroy>
 struct Destroy {
@@ -32,6 +31,7 @@ enum class Priority { Normal, Highest };
 
 Stream makeStream(Priority priority);
 Event makeEvent();
+bool isCapturing(cudaStream_t stream);
 DeviceMemory allocateOnDevice(std::size_t bytes);
 PinnedMemory allocatePinned(std::size_t bytes);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <stdexcept>
 
 namespace trainyard::backend::cuda {
 
@@ -10,6 +11,7 @@ Uploader::Uploader(cudaStream_t stream) : stream_(stream), ring_(allocatePinned(
 }
 
 void Uploader::upload(const void* host, void* device, std::size_t bytes) {
+  if (isCapturing(stream_)) throw std::logic_error("an upload cannot be replayed");
   for (std::size_t done = 0; done < bytes; done += kSlotBytes, next_ = (next_ + 1) % kSlots) {
     const std::size_t size = std::min(kSlotBytes, bytes - done);
     char* slot = static_cast<char*>(ring_.get()) + next_ * kSlotBytes;

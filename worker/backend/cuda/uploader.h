@@ -15,8 +15,9 @@ class Uploader {
   void upload(const void* host, void* device, std::size_t bytes);
 
  private:
-  static constexpr std::size_t kSlots = 8;
-  static constexpr std::size_t kSlotBytes = 1 << 20;
+  // Even the smallest upload takes a slot, and a step makes about ten.
+  static constexpr std::size_t kSlots = 128;
+  static constexpr std::size_t kSlotBytes = 256 << 10;
 
   cudaStream_t stream_;
   PinnedMemory ring_;
