@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <memory>
 #include <span>
+#include <string_view>
 
 namespace trainyard::formats {
 
@@ -16,6 +17,7 @@ class Mapping {
   static Mapping anonymous(std::size_t size);
 
   std::span<std::uint8_t> bytes() const { return {start_.get(), start_.get_deleter().size}; }
+  std::string_view text() const { return {reinterpret_cast<const char*>(start_.get()), bytes().size()}; }
 
  private:
   struct Unmap {

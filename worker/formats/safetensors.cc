@@ -20,25 +20,13 @@ constexpr const char* kMetadata = "__metadata__";
 constexpr std::uint64_t kLargestHeader = 100'000'000;  // as in the reference library
 constexpr std::size_t kLongestReason = 200;
 
-std::uint64_t elementSize(const std::string& dtype) {
-  static const std::map<std::string, std::uint64_t> kSizes = {
-      {"BOOL", 1}, {"U8", 1},  {"I8", 1},  {"F8_E4M3", 1}, {"F8_E5M2", 1}, {"U16", 2}, {"I16", 2}, {"F16", 2},
-      {"BF16", 2}, {"U32", 4}, {"I32", 4}, {"F32", 4},     {"U64", 8},     {"I64", 8}, {"F64", 8}};
-  const auto found = kSizes.find(dtype);
-  if (found == kSizes.end()) throw std::runtime_error("the type " + dtype + " is unknown");
-  return found->second;
-}
-
 StoredTensor parseTensor(const std::string& name, const json& entry, std::string_view values) {
   StoredTensor tensor{entry.at("dtype").get<std::string>(), entry.at("shape").get<std::vector<std::int64_t>>()};
   const auto begin = entry.at("data_offsets").at(0).get<std::uint64_t>();
   const auto end = entry.at("data_offsets").at(1).get<std::uint64_t>();
   if (begin > end || end > values.size()) throw std::runtime_error(name + " lies beyond the end of the file");
-  std::uint64_t size = elementSize(tensor.dtype);
-  bool possible = true;
-  for (const std::int64_t length : tensor.shape)
-    possible &= length >= 0 && !__builtin_mul_overflow(size, length, &size);
-  if (!possible || size != end - begin) throw std::runtime_error("the shape of " + name + " does not fit its bytes");
+  const std::uint64_t size = byteSize(tensor.dtype, tensor.shape);
+  if (size != end - begin) throw std::runtime_error("the shape of " + name + " does not fit its bytes");
   tensor.bytes = values.substr(begin, size);
   return tensor;
 }
@@ -67,9 +55,8 @@ Safetensors parse(std::string_view file) {
 
 SafetensorsFile readSafetensors(const std::filesystem::path& path) {
   Mapping storage = Mapping::ofFile(path);
-  const std::string_view file(reinterpret_cast<const char*>(storage.bytes().data()), storage.bytes().size());
   try {
-    return {parse(file), std::move(storage)};
+    return {parse(storage.text()), std::move(storage)};
   } catch (const std::exception& error) {
     throw std::runtime_error(path.string() +
                              " is not a whole safetensors file: " + shorten(error.what(), kLongestReason));

@@ -16,6 +16,9 @@ struct StoredTensor {
   bool operator==(const StoredTensor&) const = default;
 };
 
+// What a dense tensor takes. Throws if the type is unknown, a length is negative or the product overflows.
+std::uint64_t byteSize(const std::string& dtype, const std::vector<std::int64_t>& shape);
+
 // Writes its values to `out`. Throws unless it is F64, F32, F16 or BF16.
 void copyAsFloats(const StoredTensor& tensor, float* out);
 

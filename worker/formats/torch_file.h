@@ -25,6 +25,8 @@ struct TorchValue {
   const TorchValue& at(std::int64_t key) const;
   bool has(const std::string& key) const;
   bool has(std::int64_t key) const;
+
+  bool operator==(const TorchValue&) const = default;
 };
 
 struct TorchFile {
@@ -32,7 +34,8 @@ struct TorchFile {
   std::shared_ptr<const void> storage;  // what the tensors' bytes point into
 };
 
-// Executes nothing, and checks the CRC of all that it reads. Throws, naming the file.
+// Executes nothing, and checks the CRC of all that it reads; files from before PyTorch 1.6 have none. Throws, naming
+// the file: std::system_error if it cannot be opened, and a plain std::runtime_error for what is in it.
 TorchFile readTorchFile(const std::filesystem::path& path);
 
 // Atomically, for torch.load(weights_only=True). Tensors with the very same bytes are stored once.

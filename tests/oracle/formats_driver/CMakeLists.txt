@@ -1,0 +1,3 @@
+add_executable(formats_driver formats_driver.cc)
+target_link_libraries(formats_driver PRIVATE worker_formats)
+set_target_properties(formats_driver PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)

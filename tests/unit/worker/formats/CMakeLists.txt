@@ -1,0 +1,1 @@
+trainyard_tests(SOURCES formats_test.cc LINKS z)
