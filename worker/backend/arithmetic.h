@@ -27,11 +27,39 @@ TRAINYARD_ELEMENTWISE float byteToUnit(std::uint8_t byte) { return static_cast<f
 // A dead unit's velocity decays into denormals and stays there, and many processors compute with those very slowly.
 TRAINYARD_ELEMENTWISE float flushDenormal(float x) { return fabsf(x) < FLT_MIN ? 0 : x; }
 
-TRAINYARD_ELEMENTWISE float exponential(float x) { return expf(x); }
+// A call to the C library would keep a loop from being vectorised, so the host has its own forms of expf() and erff().
+// This one is off by about 1e-7 of the result, and gives 0 in place of a denormal.
+TRAINYARD_ELEMENTWISE float exponential(float x) {
+#ifdef __CUDA_ARCH__
+  return expf(x);
+#else
+  // x = n ln 2 + r. Adding kRounder leaves n in the lowest bits, and n times the first part of ln 2 is exact.
+  constexpr float kRounder = 0x1.8p23F;
+  const float shifted = x * 1.44269504F + kRounder;
+  const float n = shifted - kRounder;
+  const float r = x - n * 0.693359375F + n * 2.12194440e-4F;
+  const float tail =
+      0.499999934F + r * (0.166665204F + r * (0.0416683909F + r * (0.00836874165F + r * 0.00138145172F)));
+  const auto y =
+      bitCast<float>(bitCast<std::uint32_t>(1 + (r + r * r * tail)) + (bitCast<std::uint32_t>(shifted) << 23));
+  return x < -87.3F ? 0 : x < 88.72283F ? y : x + INFINITY;
+#endif
+}
 
 TRAINYARD_ELEMENTWISE float sigmoid(float x) { return 1 / (1 + exponential(-x)); }
 
-TRAINYARD_ELEMENTWISE float normalDistribution(float x) { return 0.5F * (1 + erff(x * 0.70710678F)); }
+TRAINYARD_ELEMENTWISE float normalDistribution(float x) {
+#ifdef __CUDA_ARCH__
+  return 0.5F * (1 + erff(x * 0.70710678F));
+#else
+  // The form of Abramowitz and Stegun's 26.2.17, fitted with one more term.
+  const float t = 1 / (1 + 0.275F * fabsf(x));
+  const float high = -0.330993483F + t * (0.451998749F - t * 0.114858336F);
+  const float tail =
+      t * (0.117809261F + t * (0.0421114391F + t * (0.333932375F + t * high))) * exponential(-0.5F * x * x);
+  return x < 0 ? tail : 1 - tail;
+#endif
+}
 
 // GPT-2's approximation of it, (1 + tanh(u)) / 2, is sigmoid(2u), and 2u is x (kGeluLinear + kGeluCubic x²).
 constexpr float kGeluLinear = 1.5957691216F;

@@ -1,28 +1,18 @@
 #include "worker/backend/cpu/cpu_backend.h"
 
-#include <oneapi/dnnl/dnnl.h>
-
-#include <algorithm>
-#include <cstdlib>
 #include <cstring>
-#include <stdexcept>
-#include <vector>
 
-#include "worker/backend/cpu/loops.h"
+#include "worker/backend/cpu/convolution.h"
+#include "worker/backend/cpu/operations.h"
+#include "worker/backend/cpu/widened.h"
 
 namespace trainyard::backend {
 namespace {
 
-// Below this many elements, waking the other threads costs more than they save.
-constexpr std::int64_t kChunk = 1 << 16;
+using cpu::Widened;
 
-enum Layout : char { AsIs = 'N', Transposed = 'T' };
-
-void multiply(const Tensor& a, Layout aLayout, const Tensor& b, Layout bLayout, const Tensor& product) {
-  const std::int64_t depth = aLayout == AsIs ? a.cols : a.rows;
-  const dnnl_status_t status = dnnl_sgemm(aLayout, bLayout, product.rows, product.cols, depth, 1, a.as<float>(), a.cols,
-                                          b.as<float>(), b.cols, 0, product.as<float>(), product.cols);
-  if (status != dnnl_success) throw std::runtime_error("oneDNN's sgemm failed with status " + std::to_string(status));
+NormGradients widen(Widened& wide, const NormGradients& gradients) {
+  return wide.operands(gradients, {&NormGradients::y, &NormGradients::addend}, &NormGradients::x);
 }
 
 class CpuBackend final : public Backend {
@@ -31,53 +21,129 @@ class CpuBackend final : public Backend {
 
   Tensor allocate(DType dtype, std::int64_t rows, std::int64_t cols) override {
     Tensor tensor{nullptr, dtype, rows, cols};
-    tensor.data = std::aligned_alloc(kAlignment, (tensor.bytes() / kAlignment + 1) * kAlignment);
-    if (!tensor) throw std::runtime_error("out of memory for a tensor of " + std::to_string(tensor.bytes()) + " bytes");
-    blocks_.emplace_back(tensor.data, std::free);
-    zero(tensor);
+    tensor.data = blocks_.emplace_back(cpu::mapPages(tensor.bytes())).get();
     return tensor;
   }
 
+  std::optional<std::size_t> deviceBytes() const override { return std::nullopt; }
   void upload(const void* host, const Tensor& to) override { std::memcpy(to.data, host, to.bytes()); }
   void download(const Tensor& from, void* host) override { std::memcpy(host, from.data, from.bytes()); }
   void zero(const Tensor& tensor) override { std::memset(tensor.data, 0, tensor.bytes()); }
+  void replayable(const std::vector<std::int64_t>&, const std::function<void()>& work) override { work(); }
 
-  void bytesToUnit(const Tensor& bytes, const Tensor& out) override {
-    loops::bytesToUnit(bytes.as<std::uint8_t>(), out.as<float>(), bytes.size());
+  void convert(const Tensor& from, const Tensor& to) override { cpu::convert(from, to); }
+
+  void dropAndAdd(const Tensor& x, const Dropout& dropout, const Tensor& addend, const Tensor& out) override {
+    Widened wide(standIns_);
+    cpu::dropAndAdd(wide.input(x), dropout, wide.input(addend), wide.output(out));
   }
 
-  void linear(const LinearOperands& values, Activation activation) override {
-    multiply(values.x, AsIs, values.weight, Transposed, values.y);
-    loops::addBias(values.bias.as<float>(), activation, values.y.as<float>(), values.y.rows, values.y.cols);
+  void activate(Activation kind, const Tensor& x, const Tensor& y) override {
+    Widened wide(standIns_);
+    cpu::activate(kind, wide.input(x), wide.output(y));
   }
 
-  void linearBackward(const LinearOperands& values, Activation activation, const LinearOperands& gradients) override {
-    loops::biasGradient(values.y.as<float>(), activation, gradients.y.as<float>(), gradients.bias.as<float>(),
-                        values.y.rows, values.y.cols);
-    multiply(gradients.y, Transposed, values.x, AsIs, gradients.weight);
-    if (gradients.x) multiply(gradients.y, AsIs, values.weight, AsIs, gradients.x);
+  void activateBackward(Activation kind, const Tensor& x, const Tensor& dy, const Tensor& dx) override {
+    Widened wide(standIns_);
+    cpu::activateBackward(kind, wide.input(x), wide.input(dy), wide.output(dx));
   }
 
-  void crossEntropy(const Tensor& logits, const Tensor& labels, const Tensor& totals, const Tensor& gradient,
-                    float scale) override {
-    for (std::int64_t row = 0; row < logits.rows; ++row) {
-      const std::int64_t first = row * logits.cols;
-      loops::crossEntropy(logits.as<float>() + first, logits.cols, labels.as<std::int32_t>()[row], *totals.as<Totals>(),
-                          gradient ? gradient.as<float>() + first : nullptr, scale);
-    }
+  void multiply(const Product& product) override {
+    using P = Product;
+    Widened wide(standIns_);
+    cpu::multiply(wide.operands(product, {&P::a, &P::b, &P::bias, &P::addend}, &P::out));
   }
 
-  void sgd(const SgdStep& step, const Tensor& gradients, const Tensor& weights, const Tensor& velocities) override {
-    const std::int64_t size = weights.size();
-#pragma omp parallel for schedule(static) if (size > kChunk)
-    for (std::int64_t first = 0; first < size; first += kChunk) {
-      loops::sgd(step, gradients.as<float>() + first, weights.as<float>() + first, velocities.as<float>() + first,
-                 std::min(kChunk, size - first));
-    }
+  void multiplySparse(const SparseMatrix& matrix, const Tensor& x, const Tensor& bias, const Tensor& out) override {
+    Widened wide(standIns_);
+    cpu::multiplySparse(matrix, wide.input(x), bias, wide.output(out));
   }
+
+  void sumRows(const Tensor& x, const Tensor& sums) override {
+    Widened wide(standIns_);
+    cpu::sumRows(wide.input(x), sums);
+  }
+
+  void lookUp(const Lookup& lookup) override {
+    Widened wide(standIns_);
+    cpu::lookUp(wide.operands(lookup, {&Lookup::table, &Lookup::addend}, &Lookup::out));
+  }
+
+  void lookUpBackward(const Tensor& indices, const Tensor& dy, const Tensor& dTable) override {
+    Widened wide(standIns_);
+    cpu::lookUpBackward(indices, wide.input(dy), dTable);
+  }
+
+  void layerNorm(const LayerNorm& norm) override {
+    Widened wide(standIns_);
+    cpu::layerNorm(wide.operands(norm, {&LayerNorm::x}, &LayerNorm::y));
+  }
+
+  void layerNormBackward(const LayerNorm& norm, const NormGradients& gradients) override {
+    Widened wide(standIns_);
+    cpu::layerNormBackward(wide.operands(norm, {&LayerNorm::x}), widen(wide, gradients), scratch_);
+  }
+
+  void batchNorm(const BatchNorm& norm) override {
+    Widened wide(standIns_);
+    cpu::batchNorm(wide.operands(norm, {&BatchNorm::x}, &BatchNorm::y), scratch_);
+  }
+
+  void batchNormBackward(const BatchNorm& norm, const NormGradients& gradients) override {
+    Widened wide(standIns_);
+    cpu::batchNormBackward(wide.operands(norm, {&BatchNorm::x}), widen(wide, gradients), scratch_);
+  }
+
+  void convolve(const Convolution& convolution) override {
+    Widened wide(standIns_);
+    convolutions_.forward(wide.operands(convolution, {&Convolution::x, &Convolution::weight}, &Convolution::y));
+  }
+
+  void convolveBackward(const Convolution& convolution, const ConvolutionGradients& gradients) override {
+    Widened wide(standIns_);
+    convolutions_.backward(wide.operands(convolution, {&Convolution::x, &Convolution::weight}),
+                           wide.operands(gradients, {&ConvolutionGradients::y}, &ConvolutionGradients::x));
+  }
+
+  void pool(const Pooling& pooling) override {
+    Widened wide(standIns_);
+    cpu::pool(wide.operands(pooling, {&Pooling::x}, &Pooling::y));
+  }
+
+  void poolBackward(const Pooling& pooling, const Tensor& dy, const Tensor& dx) override {
+    Widened wide(standIns_);
+    cpu::poolBackward(wide.operands(pooling, {&Pooling::x}), wide.input(dy), wide.output(dx));
+  }
+
+  void attend(const Attention& attention) override {
+    Widened wide(standIns_);
+    cpu::attend(wide.operands(attention, {&Attention::qkv}, &Attention::out), scratch_);
+  }
+
+  void attendBackward(const Attention& attention, const Tensor& dOut, const Tensor& dQkv) override {
+    Widened wide(standIns_);
+    cpu::attendBackward(wide.operands(attention, {&Attention::qkv, &Attention::out}), wide.input(dOut),
+                        wide.output(dQkv), scratch_);
+  }
+
+  void loss(const Loss& loss) override {
+    Widened wide(standIns_);
+    cpu::loss(wide.operands(loss, {&Loss::logits}, &Loss::gradient), scratch_);
+  }
+
+  void sumSquares(const Tensor& values, const Tensor& total) override { cpu::sumSquares(values, total, scratch_); }
+
+  void beginUpdate(const UpdateRule& rule, const Tensor& lr, const Tensor& state) override {
+    backend::beginUpdate(rule, *lr.as<float>(), *state.as<UpdateState>());
+  }
+
+  void update(const Update& update) override { cpu::update(update); }
 
  private:
-  std::vector<std::unique_ptr<void, void (*)(void*)>> blocks_;
+  std::vector<cpu::Pages> blocks_;
+  cpu::Scratch scratch_;
+  Widened::Room standIns_;
+  cpu::Convolutions convolutions_;
 };
 
 }  // namespace
