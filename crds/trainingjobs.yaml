@@ -56,6 +56,8 @@ spec:
                   message: >-
                     Unsupported entry point type for torch_distributed: Torchrun needs a .py entryPoint or a module;
                     set distribution.type to None to run this one once per pod
+                - rule: has(self.worker) || !has(self.distribution) || !has(self.distribution.modelParallel)
+                  message: distribution.modelParallel needs worker; a script or command splits its model itself
                 - rule: has(self.nodes) == has(oldSelf.nodes) && (!has(self.nodes) || self.nodes == oldSelf.nodes)
                   message: nodes is frozen once applied, like all but runPolicy; delete the job and apply it again
                 - rule: has(self.instanceType) == has(oldSelf.instanceType) && (!has(self.instanceType) || self.instanceType == oldSelf.instanceType)
@@ -214,6 +216,28 @@ spec:
                       type: array
                       maxItems: 64
                       items: {type: string, maxLength: 1024}
+                    modelParallel:
+                      description: >-
+                        Cuts the worker's model into a pipeline. The ranks form replicas of `partitions` ranks each,
+                        and the replicas train data-parallel.
+                      type: object
+                      required: [partitions]
+                      properties:
+                        partitions:
+                          description: >-
+                            The parts of the model, one for each rank of a replica. It must divide nodes times
+                            processesPerNode, and be at most the model's number of layers.
+                          type: integer
+                          minimum: 1
+                          maximum: 256
+                        microbatches:
+                          description: >-
+                            The parts in which a replica's batch passes through the pipeline; more keep more ranks
+                            busy. At most the worker's batch_size_per_gpu.
+                          type: integer
+                          minimum: 1
+                          maximum: 65536
+                          default: 1
                 env:
                   description: Variables, as on a container. They win over those that Trainyard sets.
                   type: array
@@ -297,7 +321,7 @@ spec:
                 inputs:
                   description: >-
                     Data, mounted read-only at /opt/ml/input/data/<name> and named by SM_CHANNEL_<NAME>. The worker
-                    reads the input named "training".
+                    reads the input named "training", and its model.weights can point into another.
                   type: array
                   maxItems: 20
                   x-kubernetes-list-type: map
@@ -397,7 +421,7 @@ spec:
                     maxRestarts:
                       description: >-
                         How often the group is restarted after a fault of the program before the job fails. Restarts
-                        after a pod's eviction or deletion are free.
+                        after a pod's eviction or deletion are free. A worker whose training diverges is not restarted.
                       type: integer
                       minimum: 0
                       maximum: 10000

@@ -5,6 +5,7 @@
 
 #include "common/json_fields.h"
 #include "operator/api/names.h"
+#include "worker/config/config.h"
 
 namespace trainyard::api {
 
@@ -34,6 +35,11 @@ static void from_json(const json& object, Metric& metric) {
   readMember(object, "regex", metric.regex);
 }
 
+static void from_json(const json& object, ModelParallel& parallel) {
+  readMember(object, "partitions", parallel.partitions);
+  readMember(object, "microbatches", parallel.microbatches);
+}
+
 static Distribution distributionOf(const Spec& spec, const std::string& type) {
   const bool python = spec.script && (!spec.script->module.empty() || spec.script->entryPoint.ends_with(".py"));
   const bool torchrun = type.empty() ? python || spec.runsWorker() : type == "Torchrun";
@@ -51,6 +57,7 @@ static void from_json(const json& object, Spec& spec) {
   readMember(object, "command", spec.command);
   spec.distribution = distributionOf(spec, textAt(object, "distribution", "type"));
   readMember(member(object, "distribution"), "options", spec.launcherOptions);
+  readMember(member(object, "distribution"), "modelParallel", spec.modelParallel);
   spec.env = member(object, "env");
   spec.envFrom = member(object, "envFrom");
   readMember(object, "serviceAccountName", spec.serviceAccountName);
@@ -60,6 +67,10 @@ static void from_json(const json& object, Spec& spec) {
   readMember(object, "metrics", spec.metrics);
   readMember(member(object, "runPolicy"), "maxRestarts", spec.maxRestarts);
   spec.podTemplate = member(object, "podTemplate");
+}
+
+std::optional<int> Spec::fatalExitCode() const {
+  return runsWorker() ? std::optional(config::kExitDiverged) : std::nullopt;
 }
 
 std::string Input::variable() const {

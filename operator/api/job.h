@@ -40,6 +40,11 @@ struct Metric {
 
 enum class Distribution { None, Torchrun };
 
+struct ModelParallel {
+  int partitions = 1;
+  int microbatches = 1;
+};
+
 // The JSON members are Kubernetes' own types, or the worker's, on their way into a pod. They are null when absent.
 struct Spec {
   int nodes = 0;
@@ -53,6 +58,7 @@ struct Spec {
   std::vector<std::string> command;
   Distribution distribution = Distribution::None;  // the default is filled in
   std::vector<std::string> launcherOptions;
+  std::optional<ModelParallel> modelParallel;
   nlohmann::json env;
   nlohmann::json envFrom;
   std::string serviceAccountName;
@@ -66,6 +72,8 @@ struct Spec {
   nlohmann::json podTemplate;
 
   bool runsWorker() const { return !worker.is_null(); }
+  // That of a rank which would only fail the same way in another attempt.
+  std::optional<int> fatalExitCode() const;
 };
 
 struct Job {

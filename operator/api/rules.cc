@@ -26,6 +26,10 @@ Problems checkRules(const Job& job) {
     problems.push_back({"spec", "set exactly one of script, worker and command"});
   }
   if (spec.image.empty() && !spec.runsWorker()) problems.push_back({"spec", "script and command need an image"});
+  if (spec.modelParallel && !spec.runsWorker()) {
+    problems.push_back(
+        {"spec", "distribution.modelParallel needs worker; a script or command splits its model itself"});
+  }
   if (const auto& script = spec.script) {
     if (script->entryPoint.empty() == script->module.empty()) {
       problems.push_back({"spec.script", "set exactly one of entryPoint and module"});

@@ -92,7 +92,7 @@ void checkWorker(const Spec& spec, Problems& problems) {
     problems.push_back({"spec.worker", "is larger than the limit of 128 KiB"});
   }
   const bool hasInput = std::ranges::count(spec.inputs, "training", &Input::name) > 0;
-  if (!hasInput && textAt(spec.worker, "dataset", "type") == "idx" && textAt(spec.worker, "dataset", "path").empty()) {
+  if (!hasInput && textAt(spec.worker, "dataset", "path").empty()) {
     problems.push_back(
         {"spec.inputs", "the worker has no data; add an input named \"training\", or set worker.dataset.path"});
   }
@@ -155,6 +155,15 @@ Problems validate(const Job& job) {
   checkStorage(spec, problems);
   checkMetrics(spec, problems);
   std::ranges::copy(validatePodTemplate(spec.podTemplate, "spec.podTemplate"), std::back_inserter(problems));
+  return problems;
+}
+
+Problems validate(const Job& job, const Resolved& resolved) {
+  const Spec& spec = job.spec;
+  if (!spec.modelParallel) return {};
+  const config::Pipeline pipeline{spec.modelParallel->partitions, spec.modelParallel->microbatches};
+  Problems problems = config::validate(spec.worker, pipeline, std::int64_t{spec.nodes} * resolved.processesPerNode);
+  for (Problem& problem : problems) problem.field.insert(0, "spec.distribution.modelParallel.");
   return problems;
 }
 

@@ -11,6 +11,9 @@ Problems checkRules(const Job& job);
 // What the API server cannot check: all that needs the catalog, the worker's parser or a look across fields.
 Problems validate(const Job& job);
 
+// What can be checked only once a valid job's number of ranks is known.
+Problems validate(const Job& job, const Resolved& resolved);
+
 // A container's resources, whose limits and requests are mappings or null.
 Problems validateResources(const nlohmann::json& resources, const std::string& path);
 

@@ -5,6 +5,7 @@
 #include "common/yaml.h"
 #include "operator/api/manifest.h"
 #include "operator/api/names.h"
+#include "operator/api/validate.h"
 #include "operator/plan/plan.h"
 
 namespace trainyard::cli {
@@ -30,7 +31,7 @@ struct Jobs {
   bool allValid = true;
 };
 
-Jobs readJobs(const std::vector<std::string>& files, std::ostream& errors) {
+Jobs readJobs(const std::vector<std::string>& files, const plan::Settings& settings, std::ostream& errors) {
   Jobs jobs;
   for (const auto& file : files) {
     const std::string label = file == "-" ? "standard input" : file;
@@ -38,10 +39,11 @@ Jobs readJobs(const std::vector<std::string>& files, std::ostream& errors) {
       for (const json& document : jobDocuments(readFile(file == "-" ? "/dev/stdin" : file))) {
         const std::string name = textAt(document, "metadata", "name");
         auto manifest = api::readManifest(document);
+        if (manifest.job) manifest.problems = api::validate(*manifest.job, plan::resolve(*manifest.job, settings));
         for (const auto& problem : manifest.problems) {
           errors << label << ": " << (name.empty() ? "" : name + ": ") << problem.text() << "\n";
         }
-        if (manifest.job) jobs.valid.push_back(std::move(*manifest.job));
+        if (manifest.job && manifest.problems.empty()) jobs.valid.push_back(std::move(*manifest.job));
         jobs.allValid = jobs.allValid && manifest.problems.empty();
       }
     } catch (const std::runtime_error& error) {
@@ -56,14 +58,14 @@ Jobs readJobs(const std::vector<std::string>& files, std::ostream& errors) {
 }  // namespace
 
 int validate(const std::vector<std::string>& files, std::ostream& out, std::ostream& errors) {
-  const Jobs jobs = readJobs(files, errors);
+  const Jobs jobs = readJobs(files, {}, errors);
   for (const auto& job : jobs.valid) out << "trainingjob/" << job.name << " is valid\n";
   return jobs.allValid ? 0 : 1;
 }
 
 int render(const std::vector<std::string>& files, const RenderOptions& options, std::ostream& out,
            std::ostream& errors) {
-  Jobs jobs = readJobs(files, errors);
+  Jobs jobs = readJobs(files, options.settings, errors);
   if (!jobs.allValid) return 1;
   json objects = json::array();
   for (auto& job : jobs.valid) {

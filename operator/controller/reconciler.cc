@@ -55,8 +55,10 @@ void Reconciler::forget(const std::string& key) {
 }
 
 lifecycle::Decision Reconciler::admit(const api::Job& job) const {
-  const Problems problems = api::validate(job);
-  return lifecycle::admit(job, problems, problems.empty() ? plan::resolve(job, settings_) : api::Resolved(), now());
+  if (const Problems problems = api::validate(job); !problems.empty())
+    return lifecycle::admit(job, problems, {}, now());
+  const api::Resolved resolved = plan::resolve(job, settings_);
+  return lifecycle::admit(job, api::validate(job, resolved), resolved, now());
 }
 
 lifecycle::Observation Reconciler::observe(const api::Job& job, const JobId& id) {

@@ -79,16 +79,22 @@ std::vector<Candidate> candidates(const Members& members, int attempt, bool star
   return found;
 }
 
+// A container's own exit code comes without a rank, and means something else.
+bool rankExitedWith(const auto& failure, std::optional<int> code) {
+  return code && failure.rank && failure.exitCode == code;
+}
+
 }  // namespace
 
-api::Failure findCause(const Members& members, int attempt, bool started) {
+api::Failure findCause(const Members& members, int attempt, bool started, std::optional<int> fatalExitCode) {
   const auto all = candidates(members, attempt, started);
   if (all.empty()) {
     return {
         .attempt = attempt, .reason = std::string(name(Reason::Disrupted)), .message = "its processes were stopped"};
   }
-  const auto& [member, failure, at] = *std::ranges::min_element(
-      all, {}, [](const Candidate& candidate) { return std::tuple(candidate.failure.reason, candidate.at); });
+  const auto& [member, failure, at] = *std::ranges::min_element(all, {}, [&](const Candidate& candidate) {
+    return std::tuple(!rankExitedWith(candidate.failure, fatalExitCode), candidate.failure.reason, candidate.at);
+  });
   return {.attempt = attempt,
           .reason = std::string(name(failure.reason)),
           .rank = failure.rank,
@@ -97,6 +103,10 @@ api::Failure findCause(const Members& members, int attempt, bool started) {
           .exitCode = failure.exitCode,
           .message = printable(shorten(failure.message, protocol::kMaxMessageBytes)),
           .logTail = printable(shorten(failure.logTail, protocol::kMaxLogTailBytes), "\n\t")};
+}
+
+bool isFatal(const api::Failure& failure, std::optional<int> fatalExitCode) {
+  return rankExitedWith(failure, fatalExitCode);
 }
 
 bool isCharged(const api::Failure& failure) { return failure.reason != name(Reason::Disrupted); }

@@ -148,7 +148,7 @@ class Decider {
     if (busy == members().end()) return endAttempt();
 
     // This order needs no write before it: a broken attempt stays broken, as any later operator will see.
-    const api::Failure cause = findCause(members(), attempt(), true);
+    const api::Failure cause = findCause(members(), attempt(), true, job_.spec.fatalExitCode());
     next_.order = {.action = Action::Stop, .attempt = attempt(), .graceful = !isCharged(cause)};
     const std::string silence = explainSilence(members(), seen_.now);
     // Until all have stopped the true cause may be missing, so none is named yet.
@@ -162,12 +162,13 @@ class Decider {
   // One change of status holds the cause, its charge, and the next attempt's number and members.
   void endAttempt() {
     const bool started = status().phase == Phase::Running;
-    api::Failure cause = findCause(members(), attempt(), started);
+    api::Failure cause = findCause(members(), attempt(), started, job_.spec.fatalExitCode());
     cause.time = stamp_;
     auto& failures = status().failures;
     failures.push_back(cause);
     if (failures.size() > kFailuresKept) failures.erase(failures.begin());
 
+    if (isFatal(cause, job_.spec.fatalExitCode())) return finish(Phase::Failed, cause.reason, describe(cause));
     const bool charged = isCharged(cause);
     if (charged && status().restarts >= job_.spec.maxRestarts) {
       const std::string spent = status().restarts == 0 ? "" : "After " + counted(status().restarts, "restart") + ", ";

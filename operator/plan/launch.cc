@@ -19,7 +19,11 @@ const std::vector<api::Metric> kWorkerMetrics{{"epoch", R"(^train epoch=(\d+))"}
                                               {"step", R"(^train .*\bstep=(\d+))"},
                                               {"totalSteps", R"(^train .*\bstep=\d+/(\d+))"},
                                               {"loss", R"(^train .*\bloss=(\S+))"},
-                                              {"accuracy", R"(^eval .*\baccuracy=(\S+))"}};
+                                              {"accuracy", R"(^eval .*\baccuracy=(\S+))"},
+                                              {"f1", R"(^eval .* f1=(\S+))"},
+                                              {"perplexity", R"(^eval .*\bperplexity=(\S+))"},
+                                              {"eval_loss", R"(^eval .*\beval_loss=(\S+))"},
+                                              {"test_accuracy", R"(^Test accuracy (\S+))"}};
 
 void append(Words& words, const Words& more) { words.insert(words.end(), more.begin(), more.end()); }
 
@@ -33,6 +37,10 @@ Words workerLine(const Launch& launch) {
   Words line{kLauncher};
   append(line, torchrunFlags(launch));
   append(line, {"--no_python", "trainyard-worker", "train", std::string(api::kChannelDir) + "/" + kWorkerConfigFile});
+  if (const auto& parallel = launch.job.spec.modelParallel) {
+    append(line, {"--partitions", std::to_string(parallel->partitions), "--microbatches",
+                  std::to_string(parallel->microbatches)});
+  }
   if (launch.onGpus) append(line, {"--device", "cuda"});
   return line;
 }

@@ -5,6 +5,7 @@ import io
 import json
 import os
 import random
+import re
 import subprocess
 from pathlib import Path
 
@@ -22,6 +23,19 @@ def train(*arguments, input=""):
 def job(name="bert", **spec):
     spec = {"image": "bert:3", "script": {"entryPoint": "train.py"}} | spec
     return {"apiVersion": "trainyard.dev/v1alpha1", "kind": "TrainingJob", "metadata": {"name": name}, "spec": spec}
+
+
+def worker_job(**spec):
+    worker = {
+        "model": {"type": "gpt2", "n_layer": 4},
+        "dataset": {"type": "tokens", "path": "/data"},
+        "train": {"max_epochs": 1, "dataloader": {"batch_size_per_gpu": 8}, "optimizer": {"type": "AdamW"}},
+    }
+    return job() | {"spec": {"worker": worker} | spec}
+
+
+def pipeline(partitions, microbatches=1, **spec):
+    return worker_job(distribution={"modelParallel": {"partitions": partitions, "microbatches": microbatches}}, **spec)
 
 
 def test_render_prints_the_same_objects_as_yaml_and_as_a_json_list():
@@ -43,6 +57,9 @@ def test_render_prints_the_same_objects_as_yaml_and_as_a_json_list():
         (json.dumps(job(instanceType="p4d.24xl")), "job.yaml: bert: spec.instanceType: unknown instance type"),
         (json.dumps(job() | {"kind": "Trainingjob"}), "must be TrainingJob"),
         (json.dumps(job() | {"metadata": []}), "metadata.name: is required"),
+        (json.dumps(pipeline(2, nodes=3)), "modelParallel.partitions: found 2, which does not divide the 3 ranks"),
+        (json.dumps(pipeline(8, instanceType="p4d.24xlarge")), "can be cut into at most 4 parts"),
+        (json.dumps(pipeline(1, 9)), "spec.distribution.modelParallel.microbatches: found 9, expected 1 to 8"),
         ("kind: ConfigMap", "job.yaml: no job here"),
         ("", "job.yaml: no job here"),
         ("a: 1\n\tb: [", "job.yaml: line 2"),
@@ -53,6 +70,26 @@ def test_an_invalid_file_gives_its_errors_and_nothing_else(tmp_path, command, te
     result = train(command, "-f", tmp_path / "job.yaml")
     assert (result.returncode, result.stdout) == (1, "")
     assert words in result.stderr
+
+
+def test_a_pipeline_may_span_pods_and_counts_their_gpus():
+    text = json.dumps(pipeline(4, 8, nodes=2, resources={"limits": {"nvidia.com/gpu": 2}}))
+    assert train("validate", "-f", "-", input=text).stdout == "trainingjob/bert is valid\n"
+
+
+def test_the_workers_lines_give_its_metrics():
+    pod = json.loads(train("render", "-o", "json", "-f", "-", input=json.dumps(worker_job())).stdout)["items"][1]
+    args = pod["spec"]["containers"][0]["args"]
+    rules = dict(rule.split("=", 1) for flag, rule in zip(args, args[1:], strict=False) if flag == "--metric")
+    lines = [
+        "train epoch=2/3 step=236/705 lr=0.05 loss=0.44 samples_per_second=23780",
+        "eval epoch=2/3 accuracy=0.85 f1=0.7 macro-f1=0.6 perplexity=1.5 eval_loss=0.4",
+        "Test accuracy 0.8100",
+    ]
+    found = {name: match[1] for line in lines for name, rule in rules.items() if (match := re.search(rule, line))}
+    progress = {"epoch": "2", "step": "236", "totalSteps": "705", "loss": "0.44"}
+    results = {"accuracy": "0.85", "f1": "0.7", "perplexity": "1.5", "eval_loss": "0.4", "test_accuracy": "0.8100"}
+    assert found == progress | results
 
 
 def test_every_example_and_every_job_in_the_docs_is_valid():

@@ -60,7 +60,9 @@ TEST(Manifest, EachProblemNamesItsFieldAndTheWayOut) {
       {kWorker + "distribution: {type: None}", "would train alone"},
       {kWorker + "instanceType: trn1.2xlarge", "has Neuron devices"},
       {"script: null, worker: {modle: {}}", "spec.worker.modle"},
-      {"script: null, worker: {dataset: {type: idx}}", "add an input named \"training\""},
+      {"distribution: {modelParallel: {partitions: 2}}", "modelParallel needs worker"},
+      {kWorker + "distribution: {modelParallel: {microbatches: 2}}", "modelParallel.partitions: is required"},
+      {"script: null, worker: {dataset: {type: text}}", "add an input named \"training\""},
   };
   for (const auto& [changes, expected] : cases) {
     const Manifest manifest = manifestWith(changes);

@@ -122,6 +122,35 @@ TEST(Lifecycle, AmongEqualCausesTheOldestIsBlamed) {
   EXPECT_EQ(world.step().status.failures.at(0).rank, 1);
 }
 
+TEST(Lifecycle, AWorkerThatDivergedIsNotRestartedWhateverElseIsReported) {
+  const protocol::Failure diverged{.rank = 1, .exitCode = 65, .message = "the loss is nan"};
+  const protocol::Failure olderCrash{.rank = 0, .exitCode = 1, .age = 5s};
+  for (const auto& peer : {kLostPeer, olderCrash, protocol::Failure{.reason = Reason::Disrupted}}) {
+    for (const bool worker : {true, false}) {
+      World world;
+      if (worker) world.job.spec.worker = nlohmann::json::object();
+      world.run().report(0, State::Stopped, peer);
+      world.report(1, State::Stopped, diverged);
+      world.now += 1min;
+      const api::Status status = world.step().status;
+      EXPECT_EQ(status.phase, worker ? Phase::Failed : Phase::Restarting);
+      if (!worker) continue;
+      EXPECT_THAT(status.message, testing::MatchesRegex("rank 1 failed with exit code 65 .*: the loss is nan"));
+      EXPECT_EQ(status.restarts, 0);
+    }
+  }
+}
+
+TEST(Lifecycle, WorkersThatSaveAndExitWithAnEvictedPeerCostNoRestart) {
+  World world;
+  world.job.spec.worker = nlohmann::json::object();
+  world.run().report(0, State::Stopped, protocol::Failure{.rank = 0, .exitCode = 143, .age = 5s});
+  world.report(1, State::Stopped, protocol::Failure{.reason = Reason::Disrupted});
+  world.pod(1).disruption = "evicted";
+  EXPECT_EQ(world.step().status.phase, Phase::Restarting);
+  EXPECT_EQ(world.job.status.restarts, 0);
+}
+
 TEST(Lifecycle, QuickRepeatsBackOffAndTheJobFailsExactlyAtTheLimit) {
   World world(2, 2);
   crash(world.run());

@@ -171,6 +171,12 @@ TEST(Worker, OnGpusItGetsTheCudaImageAndAsksForThem) {
   EXPECT_FALSE(planned.spec.contains("initContainers"));
 }
 
+TEST(Worker, APipelineBecomesItsFlags) {
+  EXPECT_THAT(Planned(kWorker + "distribution: {modelParallel: {partitions: 2}}").line(),
+              EndsWith(" --partitions 2 --microbatches 1"));
+  EXPECT_THAT(Planned(kWorker).line(), Not(HasSubstr("--partitions")));
+}
+
 TEST(Plan, WhatWasResolvedOutlastsNewSettings) {
   const json trainer = pod(jobWith(kWorker), {.workerImage = "new"}, {"old", 3}, 0, "name")["spec"]["containers"][0];
   EXPECT_EQ(trainer["image"], "old");
