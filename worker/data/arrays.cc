@@ -116,6 +116,10 @@ std::shared_ptr<const Samples> samplesOf(Array features, Array labels) {
 
 void checkWidth(const config::Shape& input, std::int64_t width, const std::string& what) {
   if (width == input.size()) return;
+  if (input.size() != input.channels) {
+    throw std::runtime_error("model.input_shape: makes " + std::to_string(input.size()) + " values but " + what +
+                             " have " + std::to_string(width) + "; give it their shape");
+  }
   throw std::runtime_error("model.layers: starts with " + std::to_string(input.size()) + " but " + what + " have " +
                            std::to_string(width) + " values; start it with that");
 }

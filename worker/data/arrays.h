@@ -20,7 +20,7 @@ struct Array {
 // Unsigned bytes are pixels. The labels are classes, one for each row.
 std::shared_ptr<const Samples> samplesOf(Array features, Array labels);
 
-// Throws, naming model.layers, unless the model takes `width` values. `what` is as in "the images in FILE".
+// Throws, naming the model's key, unless the model takes `width` values. `what` is as in "the images in FILE".
 void checkWidth(const config::Shape& input, std::int64_t width, const std::string& what);
 
 OpenSplit idxSplits(const config::Shape& input, const Labels& labels);

@@ -1,1 +1,1 @@
-trainyard_tests(SOURCES data_test.cc LINKS z)
+trainyard_tests(SOURCES files_test.cc loader_test.cc LINKS z)

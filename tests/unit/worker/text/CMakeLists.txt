@@ -1,0 +1,1 @@
+trainyard_tests(SOURCES text_test.cc)
