@@ -28,9 +28,9 @@ void readTrain(Section& in, Draft& draft) {
   }
   set(train.seed, in.integer("seed", {0, 0xFFFFFFFF}));
 
-  // A graph is trained on whole, so it needs no batch size.
+  // Every step computes the whole of a graph, so by default it takes the loss of all the nodes that it can.
   const Need batchSize = draft.dataset.kind == Dataset::Kind::Graph ? Need::Optional : Need::Required;
-  train.dataloader.batchSize = 1;
+  train.dataloader.batchSize = kLargestBatch;
   in.section("dataloader", batchSize, [&](Section& loader) { readDataloader(loader, batchSize, train.dataloader); });
 
   if (in.flag("use_fp16").value_or(false)) train.precision = scaledFloat16();

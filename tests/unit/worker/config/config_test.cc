@@ -73,6 +73,9 @@ TEST(Configuration, TheShortestFormGetsDefaults) {
   EXPECT_FALSE(parsed("evaluation: null").evaluation);
   EXPECT_EQ(parsed("train: {optimizer: {type: AdamW}}").train.optimizer.weightDecay, 0.01);
   EXPECT_EQ(parsed("train: {lr_scheduler: {type: LinearLR}}").train.scheduler.length, 5);
+  EXPECT_EQ(
+      parsed("{model: {type: gcn}, dataset: {type: graph}, train: {dataloader: null}}").train.dataloader.batchSize,
+      65536);
 }
 
 TEST(Configuration, ModelScopesReferenceCaseIsTakenAsItIs) {
