@@ -11,9 +11,14 @@ start_rootfs() {
 
 # add_program ROOT PATH: copies $BUILD/PATH to /usr/local/PATH, and the libraries that it needs to where they are here.
 add_program() {
-  local program=$BUILD/$2 needed missing library
+  local program=$BUILD/$2
   [[ -f $program ]] || die "$program is missing. Run: hack/build programs"
   install -D --strip "$program" "$1/usr/local/$2"
+  add_libraries_of "$1" "$program"
+}
+
+add_libraries_of() {
+  local program=$2 needed missing library
   # The driver's libraries must match the node's kernel module, so the container runtime brings them.
   needed=$(ldd "$program" 2>/dev/null | grep -vE '^\s*(libcuda\.so|libnvidia-)') || return 0  # or it is static
   if missing=$(grep 'not found' <<<"$needed"); then die "$program needs libraries that are not here: $missing"; fi
@@ -22,6 +27,19 @@ add_program() {
     dirname "$library" >>"$1/etc/ld.so.conf"
   done < <(grep -oP '/\S+(?= \(0x)' <<<"$needed" | xargs -r realpath --no-symlinks)
   echo /usr/local/lib >>"$1/etc/ld.so.conf"
+}
+
+# add_cudnn ROOT PATH: the parts that cuDNN opens only at the first convolution of $BUILD/PATH, so that ldd misses them.
+add_cudnn() {
+  local cudnn cublas library
+  cudnn=$(ldd "$BUILD/$2" | grep -oP '=> \K\S+/libcudnn\.so\S*' | xargs realpath --no-symlinks)
+  cublas=$(ldd "$BUILD/$2" | grep -oP '=> \K\S+(?=/libcublasLt\.so)' | xargs realpath --no-symlinks)
+  for library in "${cudnn%/*}"/libcudnn_*.so."${cudnn##*.}" "$cublas"/libnvrtc{.so.??,-builtins.so.??.?}; do
+    [[ -f $library ]] || die "cuDNN needs $library, which is not here"
+    [[ $library != */libcudnn_adv.* ]] || continue  # recurrent networks
+    install -D "$library" "$1$library"
+    add_libraries_of "$1" "$library"
+  done
 }
 
 add_busybox() {

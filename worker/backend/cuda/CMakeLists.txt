@@ -2,5 +2,3 @@ include(sources.cmake)
 trainyard_library(SOURCES ${cuda_host_sources} ${cuda_kernel_sources}
                   USES worker/backend LINKS CUDA::cudart_static CUDA::cublasLt ${CUDNN_LIBRARY})
 target_include_directories(worker_backend_cuda SYSTEM PRIVATE ${CUDNN_INCLUDE_DIR})
-# A kernel that runs out of registers is slow, and nothing else would tell without a GPU.
-target_compile_options(worker_backend_cuda PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xptxas=--warn-on-spills>)

@@ -7,7 +7,7 @@
 
 namespace trainyard::backend::cuda::kernels {
 
-constexpr int kMmaHead = 64;  // smaller heads are filled up with zeros
+constexpr int kMmaHead = 64;  // a smaller one, a multiple of 8, is filled up with zeros
 constexpr int kMmaWarps = 4;
 constexpr int kMmaThreads = kMmaWarps * kWarp;
 constexpr int kTileRows = 64;
@@ -38,10 +38,11 @@ __device__ __forceinline__ void startLoading(MmaTile& tile, const Strip& strip, 
   constexpr int kThreadsInARow = kMmaHead / 8;
   constexpr int kRowsAtOnce = kMmaThreads / kThreadsInARow;
   const int col = threadIdx.x % kThreadsInARow * 8;
+  const int firstRow = threadIdx.x / kThreadsInARow;
+  const std::uint16_t* from = addressIn(strip, first + firstRow, col);
   unrolled<kTileRows / kRowsAtOnce>([&](int i) {
-    const int row = i * kRowsAtOnce + threadIdx.x / kThreadsInARow;
-    const bool exists = strip.has(first + row, col);
-    copyAsync<16>(&tile[row][col], exists ? addressIn(strip, first + row, col) : strip.tensor.data, exists);
+    const int row = firstRow + i * kRowsAtOnce;
+    copyAsync<16>(&tile[row][col], from + i * kRowsAtOnce * strip.stride, strip.has(first + row, col));
   });
 }
 
@@ -50,11 +51,10 @@ template <int M>
 struct OwnRows {
   __device__ __forceinline__ OwnRows(const Strip& strip, int first) {
     unrolled<2 * M>([&](int i) {
+      const int row = first + rowOfLane(i);
+      const auto* from = reinterpret_cast<const std::uint32_t*>(addressIn(strip, row, colOfLane(0)));
       unrolled<kMmaHead / 8>([&](int block) {
-        const int row = first + rowOfLane(i);
-        const int col = colOfLane(block);
-        pairs[i / 2][block / 2][block % 2 * 2 + i % 2] =
-            strip.has(row, col) ? *reinterpret_cast<const std::uint32_t*>(addressIn(strip, row, col)) : 0;
+        pairs[i / 2][block / 2][block % 2 * 2 + i % 2] = strip.has(row, 8 * block) ? from[4 * block] : 0;
       });
     });
   }
@@ -111,10 +111,10 @@ struct Sums {
 
   __device__ __forceinline__ void storeRow(int i, const Strip& strip, int firstOfWarp, float factor) {
     const int row = firstOfWarp + rowOfLane(i);
+    auto* to = reinterpret_cast<std::uint32_t*>(addressIn(strip, row, colOfLane(0)));
     unrolled<kCols / 8>([&](int block) {
-      if (!strip.has(row, colOfLane(block))) return;
-      *reinterpret_cast<std::uint32_t*>(addressIn(strip, row, colOfLane(block))) =
-          narrowPair<T>(at(i, 2 * block) * factor, at(i, 2 * block + 1) * factor);
+      if (!strip.has(row, 8 * block)) return;
+      to[4 * block] = narrowPair<T>(at(i, 2 * block) * factor, at(i, 2 * block + 1) * factor);
     });
   }
 

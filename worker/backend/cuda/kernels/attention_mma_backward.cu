@@ -39,8 +39,7 @@ __global__ void __launch_bounds__(kMmaThreads, kOwner == Owner::Keys ? 3 : 2)
       startLoading(stage.mixing, others.mixing, tile);
       if (kKeys && threadIdx.x < kTileRows) {
         const int query = tile + threadIdx.x;
-        const bool exists = query < head.length;
-        copyAsync<sizeof(QuerySums)>(&stage.sums[threadIdx.x], sumsOfHead + (exists ? query : 0), exists);
+        copyAsync<sizeof(QuerySums)>(&stage.sums[threadIdx.x], sumsOfHead + query, query < head.length);
       }
     };
     forEachTile(head, load, [&](const Stage& stage, int tile) {

@@ -58,7 +58,7 @@ __device__ __forceinline__ std::uint32_t sharedAddress(const void* pointer) {
   return static_cast<std::uint32_t>(__cvta_generic_to_shared(pointer));
 }
 
-// Starts to copy 8 or 16 aligned bytes to shared memory, or zeros unless `wanted`.
+// Starts to copy 8 or 16 aligned bytes to shared memory. Unless `wanted`, they are zeros and nothing is read.
 template <int kBytes>
 __device__ __forceinline__ void copyAsync(void* to, const void* from, bool wanted) {
   if constexpr (kBytes == 16) {
