@@ -3,12 +3,13 @@
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 
 import pytest
 from cluster.jobs import Job, example, make_claim, uids
-from cluster.kube import ROOT, kubectl, processes
+from cluster.kube import ROOT, kubectl, processes, until
 
 pytestmark = pytest.mark.usefixtures("nodes")
 
@@ -75,3 +76,46 @@ def test_a_worker_job_runs_where_the_restricted_level_is_enforced(namespace, mod
     saved = [file for file in (checkpoints / "a/b").rglob("*") if file.is_file()]
     assert saved
     assert {file.stat().st_uid for file in [model, *saved]} == {65532}
+
+
+def test_a_pipeline_of_two_by_two_ranks_over_two_pods_gives_the_losses_of_one_rank(namespace, models):
+    corpus = make_claim(namespace, "corpus")
+    for name, source in [("train", "worker.md"), ("validation", "jobs.md")]:
+        shutil.copy(ROOT / "docs" / source, corpus / f"{name}.txt")
+    spec = example("gpt2-pipeline.yaml")["spec"]
+    spec["worker"]["train"] |= {"max_epochs": 2, "train_iters_per_epoch": 5, "logging": {"interval": 1}}
+    four = Job.submit(namespace, spec, "four")
+    spec["worker"]["train"]["dataloader"]["batch_size_per_gpu"] *= 2
+    one = Job.submit(namespace, {key: spec[key] for key in ("worker", "inputs")}, "one")
+
+    perplexities = [float(job.until_phase("Succeeded")["metrics"]["perplexity"]) for job in (four, one)]
+
+    assert "with 4 ranks (cpu, 1 thread, 2 partitions)" in re.sub(r"\d+ threads", "1 thread", four.logs()[0])
+    losses = [[float(loss) for loss in re.findall(r" loss=(\S+)", job.logs()[0])] for job in (four, one)]
+    assert len(losses[0]) == 10
+    assert losses[0] == pytest.approx(losses[1], abs=3e-4)
+    assert perplexities[0] == pytest.approx(perplexities[1], rel=1e-3)
+
+
+def test_a_run_that_diverges_is_not_retried(namespace, models):
+    job = submit_example(namespace, {"optimizer": {"type": "SGD", "lr": 1000, "weight_decay": 1000}})
+
+    status = job.until_phase("Failed")
+
+    assert (status["attempt"], status["restarts"]) == (1, 0)
+    assert "training diverged: the loss is not finite after step" in status["message"]
+
+
+def test_a_deleted_pod_costs_no_step(namespace, models):
+    make_claim(namespace, "checkpoints")
+    never = {"period": {"interval": 1000}}
+    job = submit_example(namespace, {"max_epochs": 1000, "checkpoint": never}, checkpoints={"claimName": "checkpoints"})
+    job.until(lambda status: "step" in status.get("progress", {}), "the first step")
+
+    job.kubectl("delete", "pod", job.pods()[1]["metadata"]["name"])
+    job.until(lambda status: status["attempt"] == 2 and status["phase"] == "Running", "the second attempt")
+    until(lambda: "resumed from" in job.logs()[0], "the worker to resume", job.describe)
+
+    log = job.logs()[0]
+    [saved] = re.findall(r"stopped by SIGTERM after step (\d+), which is saved", log)
+    assert re.findall(r"resumed from .* after step (\d+)", log) == [saved]

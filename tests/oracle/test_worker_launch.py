@@ -88,7 +88,7 @@ def test_a_gpu_that_is_not_there_is_an_error(new_job):
     [
         ("model", {"layers": [784, 5]}, "model.layers: starts with 784 but the images in"),
         ("model", {"layers": [36, 4]}, "has the label 4; end it with 5"),
-        ("model", {"weights": "absent.safetensors"}, "cannot read absent.safetensors: No such file"),
+        ("model", {"weights": "absent.safetensors"}, "model.weights: absent.safetensors does not exist"),
         ("dataset", {"path": "absent"}, "cannot read the data folder absent: No such file"),
         ("dataset", {"path": "."}, "has no file named like train-images-idx3-ubyte"),
         ("dataset", {"path": None}, "dataset.path: is required without SM_CHANNEL_TRAINING"),
@@ -109,4 +109,4 @@ def test_weights_of_another_shape_are_refused(new_job, tmp_path):
     tensor_files.save(tmp_path / "wide.safetensors", torch_model([36, 50, 20, 5]).state_dict())
     job = new_job()
     job.configuration["model"]["weights"] = str(tmp_path / "wide.safetensors")
-    assert job.refusal().endswith("does not fit model.layers: its 0.weight is F32 [50, 36], expected F32 [48, 36]")
+    assert job.refusal().endswith("does not fit the model: its 0.weight is [50, 36], expected [48, 36]")

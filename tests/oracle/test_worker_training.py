@@ -93,11 +93,13 @@ def test_alone_it_prints_progress_and_writes_only_where_the_variables_say(new_jo
     ended = end(job.start_one(SM_CHANNEL_TRAINING=data.folder, **folders))
 
     assert (ended.code, ended.errors) == (0, "")
-    assert [line["step"] for line in fields(ended.output, "train")] == [f"{n}/82" for n in (1, *range(10, 82, 10), 82)]
-    assert "\ntrain epoch=2/2 step=50/82 lr=0.05 loss=" in ended.output
+    steps = [1, 10, 20, 30, 40, 41, 51, 61, 71, 81, 82]
+    assert [line["step"] for line in fields(ended.output, "train")] == [f"{step}/82" for step in steps]
+    assert "\ntrain epoch=2/2 step=51/82 lr=0.05 loss=" in ended.output
     assert os.listdir(job.home(0)) == ["configuration.json"]
-    assert sorted(os.listdir(tmp_path / "checkpoints")) == ["step_41.safetensors", "step_82.safetensors"]
-    assert sorted(os.listdir(tmp_path / "model")) == ["configuration.json", "metrics.json", "model.safetensors"]
+    assert (tmp_path / "checkpoints/epoch_2.pth").exists()
+    names = ["configuration.json", "metrics.json", "model.safetensors", "pytorch_model.bin"]
+    assert sorted(os.listdir(tmp_path / "model")) == names
     assert json.loads((tmp_path / "model/configuration.json").read_text()) == job.configuration
     torch_model().load_state_dict(load_file(tmp_path / "model/model.safetensors"), strict=True)
 
@@ -105,5 +107,7 @@ def test_alone_it_prints_progress_and_writes_only_where_the_variables_say(new_jo
 def test_a_run_that_diverges_fails_and_saves_nothing(new_job, device):
     job = new_job(device)
     job.train["optimizer"] |= {"lr": 1000, "weight_decay": 1000}
-    assert job.refusal().startswith("error: training diverged")
-    assert not list(job.work_dir.rglob("*.safetensors"))
+    ended = [end(process) for process in job.start(ranks=2)]
+    assert ended[0].code == 65
+    assert ended[0].cause.startswith("error: training diverged: the loss is not finite after step ")
+    assert job.names("*.pth") + job.names("output/*") == []

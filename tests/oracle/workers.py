@@ -83,6 +83,7 @@ class Job:
 
     def __init__(self, folder, data, device):
         self.folder, self.device, self.processes = folder, device, []
+        self.command, self.flags = "train", []
         self.train = {
             "max_epochs": 2,
             "dataloader": {"batch_size_per_gpu": 32},
@@ -101,14 +102,17 @@ class Job:
         home.mkdir(parents=True, exist_ok=True)
         return home
 
-    def start_one(self, rank=0, launcher=(), **environment):
+    def written(self, rank=0):
         path = self.home(rank) / "configuration.json"
         path.write_text(json.dumps(self.configuration))
+        return path
+
+    def start_one(self, rank=0, launcher=(), stdout=subprocess.PIPE, **environment):
         process = subprocess.Popen(
-            [*launcher, WORKER, "train", path, "--device", self.device],
+            [*launcher, WORKER, self.command, self.written(rank), "--device", self.device, *map(str, self.flags)],
             cwd=self.home(rank),
             env=os.environ | {"OMP_NUM_THREADS": "1"} | {name: str(value) for name, value in environment.items()},
-            stdout=subprocess.PIPE,
+            stdout=stdout,
             stderr=subprocess.PIPE,
             text=True,
         )
@@ -143,6 +147,40 @@ class Job:
 
     def metrics(self):
         return json.loads((self.work_dir / "output/metrics.json").read_text())
+
+    def load(self, name):
+        return torch.load(self.work_dir / name, weights_only=True)
+
+    def names(self, pattern):
+        return sorted(path.name for path in self.work_dir.glob(pattern))
+
+    def log(self, mode=None):
+        lines = [json.loads(line) for name in self.names("*.log.json") for line in (self.work_dir / name).open()]
+        return [line for line in lines if mode in (None, line["mode"])]
+
+    def log_every_step(self):
+        self.train["logging"] = {"interval": 1, "rounding_digits": 9}
+
+    def losses(self):
+        return [line["loss"] for line in self.log("train")]
+
+    def split(self, partitions, microbatches):
+        self.flags = ["--partitions", partitions, "--microbatches", microbatches]
+
+    def start_from(self, model):
+        torch.save(model.state_dict(), self.home(0).parent / "start.pth")
+        self.configuration["model"]["weights"] = str(self.folder / "start.pth")
+
+    def evaluate(self, checkpoint, ranks=1):
+        self.command, self.flags = "evaluate", [*self.flags, "--checkpoint", checkpoint]
+        return json.loads(self.run(ranks))
+
+    def fed(self, steps):
+        """The first steps' inputs, with the logits of the untrained model."""
+        path = self.folder / "fed.safetensors"
+        subprocess.run([BUILD / "tests/model_driver", self.written(), str(steps), path], check=True)
+        tensors = [(*name.split("."), tensor) for name, tensor in tensor_files.load(path).items()]
+        return [{name: tensor for at, name, tensor in tensors if int(at) == step} for step in range(steps)]
 
     def stop(self):
         for process in self.processes:

@@ -155,6 +155,14 @@ std::optional<std::int64_t> Engine::deviceMib() {
   return static_cast<std::int64_t>(std::ranges::max(stages));
 }
 
+void Engine::infer(const data::Step& step, const LogitReader& read) {
+  const Fed fed = feeder_.feed(step, {});
+  pipeline_.infer(fed.microbatches, [&](std::size_t i, const nn::Buffer& logits) {
+    read(step.microbatches[i], fed.microbatches[i], *logits);
+    return nullptr;
+  });
+}
+
 Evaluated Engine::evaluate(data::Loader& loader, bool byClass) {
   // As under DDP, the first replica's running statistics are the model's.
   if (weights_.statistics) ranks_.toReplicas->startBroadcast(weights_.statistics);
@@ -163,17 +171,15 @@ Evaluated Engine::evaluate(data::Loader& loader, bool byClass) {
   Evaluated result{.classes = std::vector<ClassCounts>(byClass ? model_.classes() : 0)};
   loader.seek(0);
   for (; const std::optional<data::Step> step = loader.next(); ++result.batches) {
-    const Fed fed = feeder_.feed(*step, {});
-    pipeline_.infer(fed.microbatches, [&](std::size_t i, const nn::Buffer& logits) {
-      const nn::Buffer predictions = byClass ? pool_.take(DType::I32, 1, logits->rows) : nullptr;
-      backend::Loss operands = lossOf(fed.microbatches[i], *logits, evaluationTotals_);
+    infer(*step, [&](const data::Batch& batch, const nn::Inputs& inputs, const Tensor& logits) {
+      const nn::Buffer predictions = byClass ? pool_.take(DType::I32, 1, logits.rows) : nullptr;
+      backend::Loss operands = lossOf(inputs, logits, evaluationTotals_);
       if (byClass) operands.predictions = *predictions;
       backend_.loss(operands);
-      if (!byClass) return nullptr;
-      std::vector<std::int32_t> predicted(logits->rows);
+      if (!byClass) return;
+      std::vector<std::int32_t> predicted(logits.rows);
       backend_.download(*predictions, predicted.data());
-      tally(step->microbatches[i].labels, predicted, result.classes);
-      return nullptr;
+      tally(batch.labels, predicted, result.classes);
     });
   }
   takeSums(evaluationTotals_, &result.totals);

@@ -39,6 +39,9 @@ class Engine {
   // The most that one stage holds of its GPU's memory.
   std::optional<std::int64_t> deviceMib();
 
+  // The last stage gets each microbatch's logits.
+  using LogitReader = std::function<void(const data::Batch&, const nn::Inputs&, const Tensor& logits)>;
+  void infer(const data::Step& step, const LogitReader& read);
   Evaluated evaluate(data::Loader& loader, bool byClass);
 
   Snapshot gather(bool withOptimizer) { return transfer_.gather(optimizerIf(withOptimizer)); }

@@ -3,13 +3,13 @@ find_package(CLI11 REQUIRED)
 trainyard_library(
   SOURCES
     # The commands
-    evaluate.cc inputs.cc folders.cc identity.cc session.cc training.cc
+    evaluate.cc inputs.cc folders.cc identity.cc session.cc start.cc training.cc
     # What happens when
     goals.cc learning_rate.cc schedule.cc
     # What a run says
     console.cc log.cc metrics.cc
     # What it reads and saves
-    checkpoints.cc model_folder.cc trainer_state.cc weights.cc
+    checkpoints.cc model_folder.cc saver.cc trainer_state.cc weights.cc
   USES common worker/backend worker/comm worker/config worker/data worker/device worker/engine worker/formats
        worker/models worker/nn)
 

@@ -74,16 +74,15 @@ std::optional<fs::path> Checkpoints::best(std::int64_t step) const {
   return beyond == files.begin() ? std::nullopt : std::optional(std::prev(beyond)->second);
 }
 
-fs::path Checkpoints::write(const Checkpoint& checkpoint) const {
+void Checkpoints::write(const Checkpoint& checkpoint) const {
   const std::int64_t step = checkpoint.progress.step;
   const config::Checkpointing& options = run_.train.checkpoint;
   const bool byEpoch = options.period.unit == Unit::Epoch && run_.schedule.endsEpoch(step);
-  fs::path path =
+  const fs::path path =
       folder_ /
       ((byEpoch ? "epoch_" + std::to_string(run_.schedule.epochOf(step)) : "iter_" + std::to_string(step)) + ".pth");
   writeAs(path, checkpoint);
   if (options.keep) prune("", path, step, *options.keep);
-  return path;
 }
 
 void Checkpoints::writeBest(const Checkpoint& checkpoint, const config::BestCheckpoint& options, double value) const {

@@ -28,8 +28,8 @@ class Checkpoints {
   // The weights of the latest best checkpoint up to this step.
   std::optional<std::filesystem::path> best(std::int64_t step) const;
 
-  // Each then removes the earliest of its kind that are too many. The first returns the path of the weights.
-  std::filesystem::path write(const Checkpoint& checkpoint) const;
+  // Each then removes the earliest of its kind that are too many.
+  void write(const Checkpoint& checkpoint) const;
   void writeBest(const Checkpoint& checkpoint, const config::BestCheckpoint& options, double value) const;
 
  private:

@@ -1,0 +1,3 @@
+add_executable(model_driver model_driver.cc)
+target_link_libraries(model_driver PRIVATE worker_train)
+set_target_properties(model_driver PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
