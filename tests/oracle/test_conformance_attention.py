@@ -31,7 +31,9 @@ def check_attention(backend, qkv, length, heads, causal=False, lengths=None, pro
 
     outputs = {"out": out.to(dtype), "log_sum_exp": log_sum_exp.float()}
     dqkv = backend("attend_backward", "dqkv", **operands, **outputs, dout=dout, dqkv=poison(dtype, *qkv.shape))
-    assert_matches(dqkv, wide.grad, **close, roundings=3)
+    # One by one, or the large gradients of a sequence with few keys would hide errors in the others.
+    for sequence, expected in zip(dqkv.split(length), wide.grad.split(length), strict=True):
+        assert_matches(sequence, expected, **close, roundings=3)
 
 
 @pytest.mark.parametrize("masks", ["none", "causal", "lengths+dropout", "causal+lengths+dropout"])

@@ -67,18 +67,23 @@ TRAINYARD_ELEMENTWISE void sgdUpdate(const UpdateRule& rule, const UpdateState& 
                                      float& velocity) {
   gradient = gradient * state.gradientFactor + rule.weightDecay * weight;
   const float share = state.updates == 1 || rule.momentum == 0 ? 1 : 1 - rule.dampening;
-  velocity = flushDenormal(rule.momentum * velocity + share * gradient);
-  weight -= state.lr * (rule.nesterov ? gradient + rule.momentum * velocity : velocity);
+  const float newVelocity = flushDenormal(rule.momentum * velocity + share * gradient);
+  weight -= state.lr * (rule.nesterov ? gradient + rule.momentum * newVelocity : newVelocity);
+  velocity = newVelocity;
 }
 
 TRAINYARD_ELEMENTWISE void adamUpdate(const UpdateRule& rule, const UpdateState& state, float gradient, float& weight,
                                       float& mean, float& square) {
   const bool decoupled = rule.optimizer == Optimizer::AdamW;
+  // All is read before anything is written: the compiler cannot tell that the three do not overlap, and would reread.
+  const float decayed = weight * (1 - (decoupled ? state.lr * rule.weightDecay : 0));
   gradient = gradient * state.gradientFactor + (decoupled ? 0 : rule.weightDecay) * weight;
-  weight *= 1 - (decoupled ? state.lr * rule.weightDecay : 0);
-  mean = flushDenormal(mean + static_cast<float>(1 - rule.beta1) * (gradient - mean));
-  square = flushDenormal(square + static_cast<float>(1 - rule.beta2) * (gradient * gradient - square));
-  weight -= state.lr * state.firstCorrection * mean / (sqrtf(square) * state.secondCorrection + rule.eps);
+  const float newMean = flushDenormal(mean + static_cast<float>(1 - rule.beta1) * (gradient - mean));
+  const float newSquare = flushDenormal(square + static_cast<float>(1 - rule.beta2) * (gradient * gradient - square));
+  mean = newMean;
+  square = newSquare;
+  const float divisor = sqrtf(newSquare) * state.secondCorrection + rule.eps;
+  weight = decayed - state.lr * state.firstCorrection * newMean / divisor;
 }
 
 }  // namespace trainyard::backend

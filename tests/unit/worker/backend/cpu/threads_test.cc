@@ -1,4 +1,4 @@
-// The backend's arithmetic is held to PyTorch's in tests/oracle/test_conformance.py.
+// The backend's arithmetic is held to PyTorch's in tests/oracle/test_conformance_*.py.
 #include "worker/backend/cpu/threads.h"
 
 #include <gtest/gtest.h>

@@ -1,0 +1,1 @@
+trainyard_tests(SOURCES arithmetic_test.cc)
