@@ -1,8 +1,7 @@
-"""Trains the demo's model with the worker and with PyTorch DDP in turn, and compares them from the outside."""
+"""Trains a model with the worker and with PyTorch DDP in turn, and compares them from the outside."""
 
 import argparse
 import json
-import math
 import os
 import re
 import socket
@@ -14,12 +13,12 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-SAMPLES = 60_000
+from workloads import WORKLOADS, Workload
 
 
 @dataclass
 class Measurement:
-    samples_per_second: float
+    per_second: float
     first_step_seconds: float
     memory_mib: float
     loss: float
@@ -30,20 +29,6 @@ class Line:
     seconds: float
     step: int
     loss: float
-
-
-def configuration(options: argparse.Namespace) -> dict[str, object]:
-    return {
-        "model": {"type": "mlp", "layers": [784, 512, 512, 10]},
-        "dataset": {"type": "idx", "path": str(options.data.resolve())},
-        "train": {
-            "max_epochs": options.epochs,
-            "dataloader": {"batch_size_per_gpu": options.batch},
-            "optimizer": {"type": "SGD", "lr": 0.05, "momentum": 0.9},
-            "checkpoint": {"period": {"save_strategy": "no"}},
-            "logging": {"interval": 10},
-        },
-    }
 
 
 def start_ranks(command: list[str], options: argparse.Namespace, folder: str) -> list[subprocess.Popen[str]]:
@@ -75,7 +60,7 @@ def peak_memory_mib(ranks: list[subprocess.Popen[str]]) -> float:
     return peak / 1024
 
 
-def measure(command: list[str], options: argparse.Namespace, folder: str) -> Measurement:
+def measure(command: list[str], options: argparse.Namespace, workload: Workload, folder: str) -> Measurement:
     started = time.perf_counter()
     ranks = start_ranks(command, options, folder)
     try:
@@ -89,23 +74,21 @@ def measure(command: list[str], options: argparse.Namespace, folder: str) -> Mea
         for rank in ranks:
             rank.kill()
 
-    global_batch = options.batch * options.ranks
-    per_epoch = math.ceil(SAMPLES / global_batch)
     steady = [line for line in lines if line.step > lines[-1].step // 10]  # the first tenth warms up
     if len(steady) < 2:
-        sys.exit("too few steps to measure; raise --epochs")
-    first, last = (
-        line.step // per_epoch * SAMPLES + line.step % per_epoch * global_batch for line in (steady[0], steady[-1])
-    )
+        sys.exit("too few steps to measure; raise --epochs or --steps")
+    first, last = (workload.done_by(line.step) for line in (steady[0], steady[-1]))
     rate = (last - first) / (steady[-1].seconds - steady[0].seconds)
-    return Measurement(rate, lines[0].seconds, memory, statistics.mean(line.loss for line in steady[-10:]))
+    return Measurement(
+        rate, lines[0].seconds, memory, statistics.mean(line.loss for line in steady[-max(len(steady) // 10, 1) :])
+    )
 
 
-def print_table(ours: list[Measurement], theirs: list[Measurement]) -> None:
+def print_table(ours: list[Measurement], theirs: list[Measurement], unit: str) -> None:
     print("| Median (range) | Worker | PyTorch | Worker's lead |\n|---|---|---|---|")
     # The last column raises ours over theirs to this power, so that above 1 is always better.
     for title, field, style, power in [
-        ("Samples/s", "samples_per_second", ",.0f", 1),
+        (f"{unit}/s", "per_second", ",.0f", 1),
         ("Time to first step, s", "first_step_seconds", ".2f", -1),
         ("Memory per rank, MiB", "memory_mib", ",.0f", -1),
         ("Final loss", "loss", ".3f", 0),
@@ -127,25 +110,27 @@ def main() -> None:
     parser.add_argument("--worker", type=Path, required=True, help="the program; hack/bench fills this in")
     parser.add_argument("--data", type=Path, default="/usr/share/datasets/fashion-mnist", help="Fashion-MNIST, gzipped")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
-    for name, default in [("ranks", 2), ("threads", 1), ("batch", 128), ("epochs", 3), ("runs", 5)]:
+    parser.add_argument("--model", choices=WORKLOADS, default="mlp", help="gpt2 is for a GPU")
+    parser.add_argument("--batch", type=positive, help="of each rank; default: the model's")
+    for name, default in [("ranks", 2), ("threads", 1), ("epochs", 3), ("steps", 40), ("runs", 5)]:
         parser.add_argument(f"--{name}", type=positive, default=default, help=f"default: {default}")
     options = parser.parse_args()
 
     ours, theirs = [], []
     with tempfile.TemporaryDirectory() as folder:
-        path = f"{folder}/configuration.json"
-        Path(path).write_text(json.dumps(configuration(options)))
+        workload, path = WORKLOADS[options.model](options, Path(folder)), f"{folder}/configuration.json"
+        Path(path).write_text(json.dumps(workload.configuration))
         worker = [str(options.worker.resolve()), "train", path, "--device", options.device]
-        peer = [sys.executable, str(Path(__file__).resolve().with_name("torch_ddp.py")), path, options.device]
-        for command in (worker, peer):  # unmeasured, to fill the page cache and Python's cache of bytecode
-            measure(command, options, folder)
+        peer = [sys.executable, str(Path(__file__).resolve().with_name(workload.peer)), path, options.device]
+        for command in (worker, peer):  # unmeasured, to fill the page cache and Python's and torch.compile's caches
+            measure(command, options, workload, folder)
         for run in range(options.runs):
             print(f"run {run + 1} of {options.runs}", file=sys.stderr)
-            ours.append(measure(worker, options, folder))
-            theirs.append(measure(peer, options, folder))
-    work = f"ranks {options.ranks}, threads {options.threads}, batch {options.batch}, epochs {options.epochs}"
-    print(f"\nMLP 784-512-512-10 on {options.device}: {work}, runs {options.runs}\n")
-    print_table(ours, theirs)
+            ours.append(measure(worker, options, workload, folder))
+            theirs.append(measure(peer, options, workload, folder))
+    setting = f"ranks {options.ranks}, threads {options.threads}, runs {options.runs}"
+    print(f"\n{workload.title} on {options.device}: {setting}\n")
+    print_table(ours, theirs, workload.unit)
 
 
 if __name__ == "__main__":
