@@ -22,6 +22,9 @@ each_float = pytest.mark.parametrize("dtype", FLOATS, ids=NAMES.get)
 # Fills the margins around an operand. It is a NaN in every floating-point type.
 MARGIN = b"\xff"
 
+# Three threads get uneven parts on any machine. Spinning, they would take the cores from PyTorch and from each other.
+THREADS = {"OMP_NUM_THREADS": "3", "OMP_WAIT_POLICY": "passive"}
+
 
 @dataclass(frozen=True)
 class Operand:
@@ -117,7 +120,7 @@ class Backend:
         if not self.process and not self.absence:
             self.errors = tempfile.TemporaryFile()  # noqa: SIM115
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": self.errors}
-            self.process = subprocess.Popen(self.command, **pipes)
+            self.process = subprocess.Popen(self.command, env=THREADS | dict(os.environ), **pipes)
             if not self.process.stdout.readline():
                 self.absence = self.stop()
         if self.absence and "CUDA is not available" in self.absence and not os.environ.get("TRAINYARD_REQUIRE_GPU"):
@@ -165,10 +168,13 @@ def on_backends(names="", small=((),), large=()):
             backend.start()
             watchdog = threading.Timer(PATIENCE, backend.process.kill)
             watchdog.start()
+            threads = torch.get_num_threads()
+            torch.set_num_threads(1)  # its threads spin too
             try:
                 test(backend, **arguments)
             finally:
                 watchdog.cancel()
+                torch.set_num_threads(threads)
 
         return pytest.mark.parametrize(["backend", *names.split()], cases)(run)
 
