@@ -26,8 +26,11 @@ struct TorchValue {
   bool has(const std::string& key) const;
   bool has(std::int64_t key) const;
 
-  bool operator==(const TorchValue&) const = default;
+  bool operator==(const TorchValue& other) const;
 };
+
+// Python's None. Defining an object here also completes the recursive type in the one order that Clang 14 can follow.
+inline const TorchValue kTorchNone;
 
 struct TorchFile {
   TorchValue root;

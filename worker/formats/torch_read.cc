@@ -68,7 +68,7 @@ class Builder {
     spend(sizeof(TorchValue) + object.text.size());
     switch (object.kind) {
       case Kind::None:
-        return {};
+        return kTorchNone;
       case Kind::Bool:
         return {object.integer != 0};
       case Kind::Integer:

@@ -20,6 +20,8 @@ const TorchValue& require(const TorchValue* found, const std::string& key) {
 
 }  // namespace
 
+bool TorchValue::operator==(const TorchValue& other) const { return value == other.value; }
+
 const TorchValue& TorchValue::at(const std::string& key) const { return require(find(*this, {key}), key); }
 const TorchValue& TorchValue::at(std::int64_t key) const { return require(find(*this, {key}), std::to_string(key)); }
 bool TorchValue::has(const std::string& key) const { return find(*this, {key}) != nullptr; }
