@@ -149,7 +149,7 @@ def test_bad_arrays_are_refused(tmp_path, features, labels, cause):
 
 
 GCN = {"type": "gcn", "layers": [3, 4, 2]}
-EDGES = "source,target\nb,a\na,b\n70,a\nd,d\n"
+EDGES = "source,target\nb,a\na,b\n70.0,a\nd,d\n"
 LISTS = "node\tlabel\tsplit\twords\nb\t1\ttrain\t0 2\na\t\ttrain\t\n70\t0\tval\t1\nd\t1\tnone\t2\n"
 DENSE = "x,y,z,ID,split,label\n1,0,1,b,Train,yes\n0,0,0,a,train,-1\n0,3,0,70,valid,no\n0,0,1,d,,yes\n"
 
@@ -178,6 +178,7 @@ def test_a_graph_is_normalized_as_kipf_and_welling_have_it(tmp_path, nodes):
         (LISTS, "a,b\nb,d\n", "line 1, is an edge"),
         (LISTS, "u,v,weight\n", "has the columns u, v, weight"),
         (LISTS + "a\t0\ttest\t1\n", EDGES, 'line 6, has the node "a" again'),
+        (LISTS + "\t0\ttest\t1\n", EDGES, "line 6, has no node"),
         (LISTS + "e\t0\ttrian\t1\n", EDGES, 'has the split "trian"'),
         (LISTS + "e\t0\ttest\t3\n", EDGES, "model.layers: starts with 3 but"),
         (LISTS + "e\t0\ttest\t0.0 1.0\n", EDGES, "list the indices"),

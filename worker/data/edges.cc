@@ -18,7 +18,7 @@ std::vector<std::size_t> endColumns(const Table& table, const NodeNumbers& nodes
     refuse(table.lines().place(), "has the columns " + listing(table.names()) +
                                       "; start the file with a header of two, for the ends of an edge");
   }
-  if (nodes.contains(trimmed(table.field(columns[0]))) && nodes.contains(trimmed(table.field(columns[1])))) {
+  if (nodes.contains(nodeId(table.field(columns[0]))) && nodes.contains(nodeId(table.field(columns[1])))) {
     refuse(table.lines().place(), "is an edge; start the file with a header, such as source,target");
   }
   return columns;
@@ -26,12 +26,18 @@ std::vector<std::size_t> endColumns(const Table& table, const NodeNumbers& nodes
 
 }  // namespace
 
+std::string_view nodeId(std::string_view field) {
+  field = trimmed(field);
+  const bool whole = field.ends_with(".0") && field.find_first_not_of("0123456789") == field.size() - 2;
+  return whole ? field.substr(0, field.size() - 2) : field;
+}
+
 void readEdges(const std::filesystem::path& file, const NodeNumbers& nodes, Graph& graph) {
-  std::vector<std::pair<std::int32_t, std::int32_t>> entries;
-  for (std::int32_t node = 0; node < graph.nodes; ++node) entries.emplace_back(node, node);
+  std::vector<std::pair<std::int32_t, std::int32_t>> entries(graph.nodes);
+  for (std::int32_t node = 0; node < graph.nodes; ++node) entries[node] = {node, node};
   Table table(file);
   const auto nodeIn = [&](std::size_t column) {
-    const auto found = nodes.find(trimmed(table.field(column)));
+    const auto found = nodes.find(nodeId(table.field(column)));
     if (found != nodes.end()) return found->second;
     refuse(table.lines().place(), "has the node " + inQuotes(table.field(column)) +
                                       ", which is not in the table of nodes; add it there, or remove the edge");

@@ -10,6 +10,9 @@ namespace trainyard::data {
 // By their ids, in the order of their table.
 using NodeNumbers = text::TextMap<std::int32_t>;
 
+// Trimmed, and without the ".0" that pandas gives whole numbers in a column with gaps.
+std::string_view nodeId(std::string_view field);
+
 // Fills in the graph's matrix. Edges have no direction, and one that is repeated counts once.
 void readEdges(const std::filesystem::path& file, const NodeNumbers& nodes, Graph& graph);
 

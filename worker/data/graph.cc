@@ -104,7 +104,8 @@ std::vector<LabelledNode> readNodes(const fs::path& file, const config::Dataset&
   std::vector<LabelledNode> labelled;
   for (; table.next(); ++graph.nodes) {
     const auto node = static_cast<std::int32_t>(graph.nodes);
-    if (!numbers.emplace(trimmed(table.field(id)), node).second) {
+    if (nodeId(table.field(id)).empty()) refuse(table.lines().place(), "has no node; name it, or remove the row");
+    if (!numbers.emplace(nodeId(table.field(id)), node).second) {
       refuse(table.lines().place(), "has the node " + inQuotes(table.field(id)) + " again; give each one row");
     }
     graph.features.resize(graph.features.size() + inputs);

@@ -16,7 +16,7 @@ using Task = std::packaged_task<std::optional<Step>()>;
 class Run {
  public:
   Run(const Steps& steps, std::int64_t first, std::int64_t workers)
-      : depth_(2 * workers + 6), cursor_(steps.from(first, stop_.get_token())) {
+      : depth_(workers + 8), cursor_(steps.from(first, stop_.get_token())) {
     for (std::int64_t i = 0; i < workers; ++i) threads_.emplace_back([this] { work(); });
   }
 
@@ -30,15 +30,20 @@ class Run {
 
   // Not to be called again once it has given nothing or thrown.
   std::optional<Step> next() {
-    if (threads_.empty()) enqueue(takeTask())();
     std::unique_lock lock(queueMutex_);
+    if (queue_.empty()) {
+      // Rather than wait, since there may be no worker, or no free processor for one.
+      lock.unlock();
+      prepareOne(std::unique_lock(cursorMutex_, std::try_to_lock));
+      lock.lock();
+    }
     hasStep_.wait(lock, [&] { return !queue_.empty(); });
     auto step = std::move(queue_.front());
     queue_.pop_front();
     // Waking a thread costs the trainer a system call, so not at every step.
     const bool low = queue_.size() <= depth_ / 2;
     lock.unlock();
-    if (low) hasRoom_.notify_one();
+    if (low) hasRoom_.notify_all();
     return step.get();
   }
 
@@ -49,13 +54,15 @@ class Run {
     sigdelset(&all, SIGBUS);
     sigdelset(&all, SIGSEGV);
     pthread_sigmask(SIG_BLOCK, &all, nullptr);  // SIGTERM is the trainer's to take
-    while (true) {
-      std::unique_lock turn(cursorMutex_);
-      if (!cursor_ || !waitForRoom()) return;
-      Task task = enqueue(takeTask());
-      turn.unlock();
-      task();
-    }
+    while (waitForRoom() && prepareOne(std::unique_lock(cursorMutex_))) continue;
+  }
+
+  bool prepareOne(std::unique_lock<std::mutex> turn) {
+    if (!turn || !cursor_) return false;
+    Task task = enqueue(takeTask());
+    turn.unlock();
+    task();
+    return true;
   }
 
   bool waitForRoom() {
@@ -88,7 +95,7 @@ class Run {
     return task;
   }
 
-  const std::size_t depth_;
+  const std::size_t depth_;  // each worker may add one beyond it
   std::stop_source stop_;
 
   std::mutex cursorMutex_;
