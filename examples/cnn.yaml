@@ -25,10 +25,10 @@ spec:
         - {type: Linear, out_features: 10}
     dataset: {type: idx}
     train:
-      max_epochs: 3
+      max_epochs: 5
       dataloader: {batch_size_per_gpu: 64}
       optimizer: {type: AdamW, lr: 0.002}
-      lr_scheduler: {type: CosineAnnealingLR, T_max: 3}
+      lr_scheduler: {type: CosineAnnealingLR, T_max: 5}
     evaluation: {metrics: [accuracy, f1]}
   inputs:
     - {name: training, claimName: fashion-mnist}

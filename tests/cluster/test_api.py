@@ -41,6 +41,7 @@ def test_every_cel_rule_is_refused_in_the_same_words_offline():
         manifest({"image": "example"}),
         manifest(SCRIPT | {"command": ["true"]}),
         manifest({"command": ["true"]}),
+        manifest(SCRIPT | {"distribution": {"modelParallel": {"partitions": 2}}}),
         manifest(SCRIPT | {"script": {"entryPoint": "train.sh"}, "distribution": {"type": "Torchrun"}}),
         manifest(SCRIPT | {"script": {"entryPoint": "a.py", "module": "a"}}),
         manifest(SCRIPT | {"script": {"module": "a", "source": {}}}),

@@ -1,5 +1,7 @@
 """Every model computes what PyTorch does, and on a GPU what it does on the CPU."""
 
+import shutil
+
 import pytest
 import torch
 from oracle import architectures, references
@@ -53,6 +55,9 @@ def test_ten_steps_match_pytorch(new_job, data, name):
 def test_evaluate_gives_the_metrics_that_the_model_had_in_memory(new_job, device, name):
     job = architectures.configure(new_job(device), name, dropout=0.1)
     job.run()
+    # The result stands on its own.
+    job.configuration["model"]["weights"] = "gone"
+    shutil.rmtree(job.folder / "tokenizer", ignore_errors=True)
     metrics = job.evaluate(job.work_dir / "output/pytorch_model.bin")
     metrics["eval_loss"] = metrics.pop("loss")
     assert len(metrics) == 2

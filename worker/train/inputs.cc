@@ -25,6 +25,21 @@ json pretrainedConfig(const json& document) {
   throw std::runtime_error("model.weights: " + (weights / "config.json").string() + " is not a JSON object");
 }
 
+// The folder that a Transformer was saved in has its sizes, labels and tokenizer.
+void replaceWeights(json& document, const fs::path& checkpoint) {
+  const std::string type = textAt(document, "model", "type");
+  const fs::path folder = fs::is_directory(checkpoint) ? checkpoint : fs::absolute(checkpoint).parent_path();
+  if (type != "gpt2" && type != "bert") {
+    if (!type.empty()) document["model"].erase("weights");
+  } else if (fs::exists(folder / "config.json")) {
+    document["model"]["weights"] = folder.string();
+    if (const std::string tokenizer = textAt(document, "dataset", "tokenizer");
+        !tokenizer.empty() && tokenizer != "bytes" && !fs::exists(tokenizer)) {
+      document["dataset"].erase("tokenizer");
+    }
+  }
+}
+
 // Lists of plain values stay whole.
 void flatten(const json& value, const std::string& path, std::map<std::string, std::string>& entries) {
   if (value.is_object() || (value.is_array() && !value.empty() && value[0].is_object())) {
@@ -39,14 +54,15 @@ void flatten(const json& value, const std::string& path, std::map<std::string, s
 
 }  // namespace
 
-ConfigurationFile readConfiguration(const fs::path& path) {
+ConfigurationFile readConfiguration(const fs::path& path, const fs::path& checkpoint) {
   const std::string text = readFile(path);
   try {
     const auto documents = parseYaml(text);
     if (documents.size() != 1) {
       throw std::runtime_error("has " + std::to_string(documents.size()) + " documents, expected one");
     }
-    const json& document = documents[0];
+    json document = documents[0];
+    if (!checkpoint.empty()) replaceWeights(document, checkpoint);
     ConfigurationFile file{config::parse(document, pretrainedConfig(document)),
                            document.dump(2, ' ', false, json::error_handler_t::replace)};
     flatten(document, "", file.entries);

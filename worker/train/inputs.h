@@ -15,6 +15,7 @@ struct ConfigurationFile {
 };
 
 // JSON or YAML, with the defaults of a pretrained model's folder. Throws, naming the file and the fields.
-ConfigurationFile readConfiguration(const std::filesystem::path& path);
+// With a `checkpoint` to evaluate, model.weights need not exist any more, unless only that says what the model is.
+ConfigurationFile readConfiguration(const std::filesystem::path& path, const std::filesystem::path& checkpoint);
 
 }  // namespace trainyard::train

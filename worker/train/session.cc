@@ -31,7 +31,7 @@ std::string describe(const comm::World& world, const Options& options, const dev
 }  // namespace
 
 int inSession(const Options& options, data::Purpose purpose, const std::function<int(const Session&)>& command) {
-  const ConfigurationFile file = readConfiguration(options.configuration);
+  const ConfigurationFile file = readConfiguration(options.configuration, options.checkpoint);
   const config::Configuration& settings = file.settings;
   if (purpose == data::Purpose::Evaluate && !settings.evaluation) {
     throw std::runtime_error(options.configuration + ": evaluation: is required; add it, with the metrics to give");
