@@ -39,7 +39,7 @@ struct Fragments {
 // The rows and columns are those of "Matrix Fragments for mma.m16n8k16 with floating point type". Only registers are
 // touched, so the sanitizers have nothing to find for their time.
 template <typename T>
-[[gnu::no_sanitize("address", "undefined")]] void multiplyStep(const Lanes& lanes) {
+__attribute__((no_sanitize("address", "undefined"))) void multiplyStep(const Lanes& lanes) {
   float a[16][16];
   float b[16][8];
   for (int lane = 0; lane < kLanes; ++lane) {
