@@ -40,7 +40,16 @@ def check_attention(backend, qkv, length, heads, causal=False, lengths=None, pro
 @each_float
 @on_backends(
     "batch length heads size",
-    [(1, 1, 1, 8), (3, 7, 2, 5), (2, 17, 2, 24), (1, 65, 1, 32), (1, 33, 1, 64), (1, 18, 1, 128), (1, 130, 1, 8)],
+    [
+        (1, 1, 1, 8),
+        (3, 7, 2, 5),
+        (2, 17, 2, 24),
+        (1, 65, 1, 32),
+        (1, 33, 1, 64),
+        (1, 18, 1, 128),
+        (1, 130, 1, 8),
+        (3, 200, 2, 64),
+    ],
     large=[(3, 64, 2, 8), (2, 63, 3, 24), (2, 129, 2, 32), (3, 128, 4, 64), (1, 257, 2, 64), (2, 131, 1, 128)],
 )
 def test_attention_and_its_gradient(backend, batch, length, heads, size, dtype, masks):

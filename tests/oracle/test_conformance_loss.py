@@ -19,7 +19,7 @@ def scalar(backend, value):
 @each_float
 @on_backends(
     "rows classes cols",
-    [(1, 1, 1), (7, 2, 2), (37, 10, 10), (9, 32, 32), (6, 33, 40), (4, 259, 259), (3, 2053, 2112)],
+    [(1, 1, 1), (7, 2, 2), (37, 10, 10), (9, 32, 32), (6, 33, 40), (4, 259, 259), (3, 2053, 2112), (3, 16401, 16408)],
     large=[(1100, 65, 65), (4, 50257, 50304), (3, 30522, 30522)],
 )
 def test_loss_and_its_gradient(backend, rows, classes, cols, dtype, kind, spread):

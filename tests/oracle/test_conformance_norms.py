@@ -37,7 +37,7 @@ def check_backward(backend, operation, operands, wide, y, **settings):
 @each_float
 @on_backends(
     "rows cols",
-    [(1, 5), (3, 31), (9, 32), (35, 33), (5, 264), (2, 1031)],
+    [(1, 5), (3, 31), (9, 32), (35, 33), (5, 264), (2, 1031), (600, 72)],
     large=[(1031, 64), (130, 768), (33, 1600), (5, 8200), (3, 20001)],
 )
 def test_layer_norm_and_its_gradients(backend, rows, cols, dtype):
@@ -56,7 +56,7 @@ def test_layer_norm_and_its_gradients(backend, rows, cols, dtype):
 @each_float
 @on_backends(
     "rows channels pixels",
-    [(3, 1, 1), (5, 4, 1), (37, 33, 1), (1, 3, 35), (6, 5, 49)],
+    [(3, 1, 1), (5, 4, 1), (37, 33, 1), (1, 3, 35), (6, 5, 49), (5, 3, 16)],
     large=[(300, 515, 1), (32, 17, 196)],
 )
 def test_batch_norm_and_its_gradients(backend, rows, channels, pixels, dtype):
