@@ -63,7 +63,9 @@ def test_sparse_product_with_empty_and_full_rows(backend, nodes, cols, dtype):
 
 
 @each_float
-@on_backends("rows cols", [(1, 1), (3, 33), (257, 7), (33, 136)], large=[(4099, 10), (300, 771), (128, 2304)])
+@on_backends(
+    "rows cols", [(1, 1), (3, 33), (257, 7), (33, 136), (600, 72)], large=[(4099, 10), (300, 771), (128, 2304)]
+)
 def test_rows_are_added_to_the_sums(backend, rows, cols, dtype):
     x, sums = random(dtype, rows, cols), random(F32, cols)
     assert_matches(backend("sum_rows", "sums", x=x, sums=sums), x.double().sum(0) + sums)

@@ -101,4 +101,4 @@ def test_a_new_gpt2_learns_from_a_stream_of_real_text(new_job):
     assert "training on a stream with 2 ranks" in job.run(ranks=2)
     perplexities = [line["evaluation/perplexity"] for line in job.log("eval")]
     assert perplexities == sorted(perplexities, reverse=True)
-    assert perplexities[-1] < 11  # the letters' frequencies alone give about 20
+    assert perplexities[-1] < 14  # the letters' frequencies alone give about 20

@@ -35,6 +35,11 @@ void StopAgreement::request() {
   }
 }
 
+bool StopAgreement::requested() {
+  const std::lock_guard lock(mutex_);
+  return requested_;
+}
+
 bool StopAgreement::mayBegin(std::int64_t step) {
   std::unique_lock lock(mutex_);
   if (requested_) {

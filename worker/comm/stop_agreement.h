@@ -20,6 +20,8 @@ class StopAgreement {
   ~StopAgreement();
 
   void request();
+  // By any rank.
+  bool requested();
   // False if the ranks stop before this step. Throws PeerLost.
   bool mayBegin(std::int64_t step);
 

@@ -1,5 +1,6 @@
 #include "worker/config/config.h"
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "common/text.h"
@@ -7,6 +8,14 @@
 
 namespace trainyard::config {
 namespace {
+
+// A batch norm of one value has no spread, and gives its bias whatever comes in.
+bool needsTwoSamples(const Model& model) {
+  const auto* sequential = std::get_if<Sequential>(&model.architecture);
+  return sequential && std::ranges::any_of(sequential->layers, [](const Layer& layer) {
+           return layer.kind == Layer::Kind::BatchNorm && layer.in.size() == layer.in.channels;
+         });
+}
 
 Draft read(const nlohmann::json& document, const nlohmann::json* pretrained) {
   Draft draft{.pretrained = pretrained};
@@ -20,11 +29,15 @@ Draft read(const nlohmann::json& document, const nlohmann::json* pretrained) {
     root.lacks("preprocessor", "describe the data under dataset");
     root.lacks("parallel", "the launcher and --partitions decide how the ranks share the work");
   });
+  if (draft.problems.empty() && draft.train.dataloader.batchSize == 1 && needsTwoSamples(draft.model.value())) {
+    draft.problems.push_back(
+        {"train.dataloader.batch_size_per_gpu", "is 1, but a batch norm needs 2 samples; raise it"});
+  }
   return draft;
 }
 
-// `blocks` is 0 if it is not known.
-Problems check(const Pipeline& pipeline, std::int64_t ranks, std::int64_t blocks, std::int64_t batchSize) {
+Problems check(const Pipeline& pipeline, std::int64_t ranks, const Model& model, std::int64_t batchSize) {
+  const std::int64_t blocks = model.blocks();  // 0 if only the weights know
   Problems problems;
   const std::string partitions = "found " + std::to_string(pipeline.partitions);
   if (pipeline.partitions < 1 || ranks % pipeline.partitions != 0) {
@@ -38,6 +51,9 @@ Problems check(const Pipeline& pipeline, std::int64_t ranks, std::int64_t blocks
     problems.push_back({"microbatches", "found " + std::to_string(pipeline.microbatches) + ", expected 1 to " +
                                             std::to_string(batchSize) +
                                             ", which is train.dataloader.batch_size_per_gpu"});
+  } else if (batchSize / pipeline.microbatches < 2 && needsTwoSamples(model)) {
+    problems.push_back({"microbatches", "leaves one sample in a part, but a batch norm needs 2; use at most " +
+                                            std::to_string(batchSize / 2)});
   }
   return problems;
 }
@@ -55,13 +71,13 @@ Configuration parse(const nlohmann::json& configuration, const nlohmann::json& p
 }
 
 Problems validate(const Configuration& configuration, const Pipeline& pipeline, std::int64_t ranks) {
-  return check(pipeline, ranks, configuration.model.blocks(), configuration.train.dataloader.batchSize);
+  return check(pipeline, ranks, configuration.model, configuration.train.dataloader.batchSize);
 }
 
 Problems validate(const nlohmann::json& configuration, const Pipeline& pipeline, std::int64_t ranks) {
   const Draft draft = read(configuration, nullptr);
   if (!draft.problems.empty()) return {};
-  return check(pipeline, ranks, draft.model.value().blocks(), draft.train.dataloader.batchSize);
+  return check(pipeline, ranks, draft.model.value(), draft.train.dataloader.batchSize);
 }
 
 }  // namespace trainyard::config

@@ -19,13 +19,14 @@ struct Request {
   bool evaluates() const { return configuration.evaluation || !trains(); }
 };
 
-std::unique_ptr<Loader> loaderOf(const Source& source, const Request& request, Split split) {
+std::unique_ptr<Loader> loaderOf(const Source& source, const Request& request, Split split, bool finalTest) {
   const config::Train& train = request.configuration.train;
   Batching batching{train.dataloader, train.itersPerEpoch, train.seed, request.share, split == kTrain};
   if (!batching.training) {
     const auto evaluation = request.configuration.evaluation.value_or(config::Evaluation());
     batching.dataloader = evaluation.dataloader;
-    batching.itersPerEpoch = evaluation.itersPerEpoch;
+    batching.itersPerEpoch =
+        finalTest && !request.configuration.dataset.streaming ? std::nullopt : evaluation.itersPerEpoch;
     if (batching.dataloader.batchSize == 0) batching.dataloader.batchSize = train.dataloader.batchSize;
   }
   return prefetch(std::visit([&](const auto& some) { return stepsOf(some, batching); }, source),
@@ -34,7 +35,7 @@ std::unique_ptr<Loader> loaderOf(const Source& source, const Request& request, S
 
 void addLoaders(const Request& request, bool hasValidation, bool hasTest, const std::function<Source(Split)>& open,
                 Data& data) {
-  const auto load = [&](Split split) { return loaderOf(open(split), request, split); };
+  const auto load = [&](Split split) { return loaderOf(open(split), request, split, split == kTest && hasValidation); };
   if (request.trains()) data.training = load(kTrain);
   if (request.evaluates()) data.evaluation = load(hasValidation ? kValidation : kTest);
   if (request.evaluates() && hasValidation && hasTest) data.test = load(kTest);

@@ -1,6 +1,7 @@
 // A run's data, as the trainer sees it.
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <memory>
 #include <string>
@@ -32,6 +33,8 @@ class Loader {
 
   // Makes the next step the one of this number, from 0. Training's numbers go on over the epochs.
   virtual void seek(std::int64_t step) = 0;
+  // Waits up to that long for a stream, which may be a pipe that has stalled. False if next() would still wait for it.
+  virtual bool await(std::chrono::milliseconds limit) = 0;
   // Unset at the end of an evaluation; training has no end. Throws, naming the file and the line, on bad data.
   virtual std::optional<Step> next() = 0;
 };
@@ -44,9 +47,13 @@ struct Data {
   std::unique_ptr<Loader> test;
 
   std::optional<Graph> graph;
+  std::vector<std::string> featureNames;              // of a table, in the order of the model's inputs
   std::vector<std::string> labelNames;                // by class, if the labels are words
   std::vector<std::filesystem::path> tokenizerFiles;  // for a Hugging Face folder
 };
+
+// In a sequential model's folder: those names, as `features` and `id2label`.
+constexpr const char* kColumnsFile = "columns.json";
 
 enum class Purpose { Train, Evaluate };  // the second needs no training split
 

@@ -14,7 +14,10 @@ constexpr auto kLabelKey = "dataset.label_column";
 // Holds every table to the features of the first, whatever their order. Streams ask from their threads.
 class FeatureColumns {
  public:
-  FeatureColumns(std::string label, const config::Shape& input) : label_(std::move(label)), input_(input) {}
+  FeatureColumns(std::string label, const config::Shape& input, Fields order)
+      : label_(std::move(label)), input_(input), first_(std::move(order)) {}
+
+  const Fields& order() const { return first_; }
 
   std::size_t label(const Table& table) const { return table.column(label_, kLabelKey); }
 
@@ -70,9 +73,10 @@ std::shared_ptr<const Samples> parseWhole(const Stream& stream, std::int64_t wid
 }  // namespace
 
 OpenSplit featureTableSplits(const config::Dataset& dataset, const config::Shape& input, const Files& reference,
-                             bool referenceIsTraining, Labels& labels) {
-  const auto columns = std::make_shared<FeatureColumns>(dataset.labelColumn, input);
+                             bool referenceIsTraining, Labels& labels, std::vector<std::string>& order) {
+  const auto columns = std::make_shared<FeatureColumns>(dataset.labelColumn, input, order);
   if (!is_fifo(reference[0])) columns->features(Table(reference[0]));
+  order = columns->order();
   const auto scan = [&](const Labels::Visit& visit) {
     for (const auto& file : reference) {
       Table table(file);

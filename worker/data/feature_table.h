@@ -7,8 +7,9 @@
 
 namespace trainyard::data {
 
-// The first of the `reference` files gives the order of the columns, and all give `labels` their words.
+// The first of the `reference` files fills `order`, the features' names, unless that is given. All give `labels` their
+// words.
 OpenSplit featureTableSplits(const config::Dataset& dataset, const config::Shape& input, const Files& reference,
-                             bool referenceIsTraining, Labels& labels);
+                             bool referenceIsTraining, Labels& labels, std::vector<std::string>& order);
 
 }  // namespace trainyard::data

@@ -51,4 +51,13 @@ std::vector<std::string> readLabelNames(const std::filesystem::path& path) {
   return names;
 }
 
+std::vector<std::string> readFeatureNames(const std::filesystem::path& path) {
+  if (std::error_code error; !exists(path, error)) return {};
+  const json description = json::parse(readFile(path), nullptr, false);
+  std::vector<std::string> names;
+  for (const json& name : member(description, "features"))
+    names.push_back(name.is_string() ? name.get<std::string>() : "");
+  return names;
+}
+
 }  // namespace trainyard::data

@@ -17,7 +17,10 @@ struct Column {
 // The members of the object on one line, with numbers and booleans as text. Throws, naming the line.
 std::vector<std::string> readMembers(std::string_view line, const std::vector<Column>& columns, const Place& place);
 
-// The id2label of a Hugging Face config.json. Empty if there is none, or if it has only stand-ins like LABEL_0.
+// The id2label of a JSON file. Empty if there is none, or if it has only stand-ins like LABEL_0.
 std::vector<std::string> readLabelNames(const std::filesystem::path& path);
+
+// The `features` of such a file.
+std::vector<std::string> readFeatureNames(const std::filesystem::path& path);
 
 }  // namespace trainyard::data

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "worker/data/data.h"
 #include "worker/data/json_values.h"
 #include "worker/data/table.h"
 
@@ -36,7 +37,8 @@ std::filesystem::path weightsFolder(const config::Model& model) {
 
 Labels::Labels(const config::Model& model)
     : classes_(model.classes()), transformer_(std::holds_alternative<config::Transformer>(model.architecture)) {
-  if (transformer_ && !model.weights.empty()) names_ = readLabelNames(weightsFolder(model) / "config.json");
+  if (!model.weights.empty())
+    names_ = readLabelNames(weightsFolder(model) / (transformer_ ? "config.json" : kColumnsFile));
   if (std::ssize(names_) != classes_) names_.clear();
   for (std::int32_t i = 0; i < std::ssize(names_); ++i) classOfWord_[names_[i]] = i;
 }

@@ -11,14 +11,14 @@ namespace trainyard::data {
 // The folder of model.weights, which may be a file in it. Empty without weights.
 std::filesystem::path weightsFolder(const config::Model& model);
 
-// Turns labels into the model's classes. Numbers are taken as they are. Words are numbered as the config.json beside
-// the weights has them or, failing that, in sorted order.
+// Turns labels into the model's classes. Numbers are taken as they are. Words are numbered as the config.json or
+// columns.json beside the weights has them or, failing that, in sorted order.
 class Labels {
  public:
   // Returns whether to go on.
   using Visit = std::function<bool(std::string_view label, const Place&)>;
 
-  // Knows the words of that config.json alone.
+  // Knows the words of that file alone.
   explicit Labels(const config::Model& model);
 
   // Takes the words that `scan` visits; at a first label that is a number it stops. Unless they are the training

@@ -28,6 +28,11 @@ class Run {
     hasRoom_.notify_all();
   }
 
+  bool await(std::chrono::milliseconds limit) {
+    std::unique_lock lock(queueMutex_);
+    return hasStep_.wait_for(lock, limit, [&] { return !queue_.empty(); });
+  }
+
   // Not to be called again once it has given nothing or thrown.
   std::optional<Step> next() {
     std::unique_lock lock(queueMutex_);
@@ -111,7 +116,8 @@ class Run {
 
 class Prefetcher : public Loader {
  public:
-  Prefetcher(Steps steps, std::int64_t workers) : steps_(std::move(steps)), workers_(workers) {}
+  Prefetcher(Steps steps, std::int64_t workers)
+      : steps_(std::move(steps)), workers_(steps_.samples || workers > 0 ? workers : 1) {}
 
   std::optional<std::int64_t> samples() const override { return steps_.samples; }
   std::int64_t steps() const override { return steps_.count; }
@@ -121,6 +127,12 @@ class Prefetcher : public Loader {
     if (step != position_) run_.reset();
     position_ = step;
     ended_ = false;
+  }
+
+  bool await(std::chrono::milliseconds limit) override {
+    if (steps_.samples || ended_) return true;
+    if (!run_) run_ = std::make_unique<Run>(steps_, position_, workers_);
+    return run_->await(limit);
   }
 
   std::optional<Step> next() override {

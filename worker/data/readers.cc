@@ -2,6 +2,7 @@
 
 #include "worker/data/arrays.h"
 #include "worker/data/feature_table.h"
+#include "worker/data/json_values.h"
 #include "worker/data/prose.h"
 #include "worker/data/sentences.h"
 #include "worker/data/text_rows.h"
@@ -56,7 +57,12 @@ OpenSplit forSequential(const Configuration& configuration, const config::Sequen
   Labels labels(configuration.model);
   if (dataset.kind == Kind::Idx) return idxSplits(input, labels);
   if (dataset.kind == Kind::Npy) return npySplits(input, labels);
-  OpenSplit open = featureTableSplits(dataset, input, referenceOf(files), !files[kTrain].empty(), labels);
+  if (!configuration.model.weights.empty()) {
+    data.featureNames = readFeatureNames(weightsFolder(configuration.model) / kColumnsFile);
+    if (std::ssize(data.featureNames) != input.size()) data.featureNames.clear();
+  }
+  OpenSplit open =
+      featureTableSplits(dataset, input, referenceOf(files), !files[kTrain].empty(), labels, data.featureNames);
   data.labelNames = labels.names();
   return open;
 }

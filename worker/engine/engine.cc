@@ -64,8 +64,15 @@ Engine::Engine(backend::Backend& backend, const Ranks& ranks, const nn::Model& m
 void Engine::train(const data::Step& step, std::int64_t number, double lr) {
   const bool updates = number % train_.optimizer.cumulativeIters == 0;
   Fed fed = feeder_.feed(step, scalarsOf(step, number, lr));
-  fed.key.push_back(updates);
-  backend_.replayable(fed.key, [&] { compute(fed, !step.labels, updates); });
+  const auto work = [&] { compute(fed, !step.labels, updates); };
+  // NCCL needs all ranks to capture and replay alike. They do when their shapes follow from the size of the global
+  // batch, but not when each replica pads to its own longest text.
+  if (ranks_.replica.size > 1 && fed.microbatches.front().lengths) {
+    work();
+  } else {
+    fed.key.insert(fed.key.end(), {step.samples, updates});
+    backend_.replayable(fed.key, work);
+  }
   ranks_.toStages->finish();
   ranks_.toReplicas->finish();
   ++stepsInTotals_;

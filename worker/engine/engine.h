@@ -36,6 +36,8 @@ class Engine {
   // Of the steps since the last call. For a summed loss, the count is that of the replicas' steps.
   backend::Totals takeTrainingTotals();
 
+  // Those that were not skipped.
+  std::int64_t updates() { return optimizer_.value().state().updates; }
   // The most that one stage holds of its GPU's memory.
   std::optional<std::int64_t> deviceMib();
 

@@ -1,5 +1,6 @@
 #include "worker/engine/feeder.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <cstring>
 #include <numeric>
@@ -76,10 +77,10 @@ Fed Feeder::feed(const data::Step& step, const Scalars& scalars) {
     packIndices(inputs.labels, batch.labels);
   }
 
-  if (size > uploaded_.size()) uploaded_ = backend_.allocate(DType::U8, 1, 2 * size);
-  backend_.upload(packed_.data(), uploaded_.view(0, 1, size));
-  for (const auto [tensor, offset] : placed) tensor->data = uploaded_.as<std::byte>() + offset;
-  fed.key.push_back(uploaded_.size());  // which tells its address
+  if (rooms_.empty() || size > rooms_.back().size()) rooms_.push_back(backend_.allocate(DType::U8, 1, 2 * size));
+  const Tensor room = *std::ranges::find_if(rooms_, [&](const Tensor& candidate) { return candidate.size() >= size; });
+  backend_.upload(packed_.data(), room.view(0, 1, size));
+  for (const auto [tensor, offset] : placed) tensor->data = room.as<std::byte>() + offset;
   return fed;
 }
 

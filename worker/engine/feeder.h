@@ -40,7 +40,8 @@ class Feeder {
   backend::SparseMatrix graph_;
   std::vector<std::int32_t> positions_;
   std::vector<std::byte> packed_;
-  Tensor uploaded_;
+  // Ever larger. A step takes the first that fits, so steps of one shape always lie at one address.
+  std::vector<Tensor> rooms_;
 };
 
 }  // namespace trainyard::engine

@@ -132,12 +132,13 @@ Value layerNorm(Pass& pass, const Value& x, const Norm& layer) {
 Value batchNorm(Pass& pass, const Value& x, const Norm& layer) {
   Value y = pass.newValue(x->rows, x->cols);
   const Buffer statistics = pass.pool.take(DType::F32, layer.weight.size(), 2);
+  const bool tellsSpread = !pass.inputs.filler && x->size() > layer.weight.size();
   const backend::BatchNorm operands{.x = *x,
                                     .weight = pass.exact(layer.weight),
                                     .bias = pass.exact(layer.bias),
                                     .eps = static_cast<float>(layer.eps),
                                     .training = pass.training,
-                                    .momentum = pass.inputs.filler ? 0 : static_cast<float>(layer.momentum),
+                                    .momentum = tellsSpread ? static_cast<float>(layer.momentum) : 0,
                                     .runningMean = pass.statistic(layer.runningMean),
                                     .runningVariance = pass.statistic(layer.runningVariance),
                                     .statistics = *statistics,

@@ -21,6 +21,12 @@ const std::string kBest = "best_";
 
 fs::path stateOf(const fs::path& weights) { return weights.parent_path() / (weights.stem().string() + kStateEnding); }
 
+// So that the run does not overwrite or remove what may be someone's only copy.
+void setAside(const fs::path& weights) {
+  std::error_code ignored;
+  for (const fs::path& file : {weights, stateOf(weights)}) fs::rename(file, file.string() + ".unusable", ignored);
+}
+
 // The number in a name such as "epoch_3.pth" or "best_epoch3_accuracy0.85.pth".
 std::optional<std::int64_t> numberAfter(const std::string& name, const std::string& start, std::string_view next) {
   std::int32_t number = 0;
@@ -44,6 +50,7 @@ std::optional<Checkpoints::Found> Checkpoints::readNewest() const {
       throw;  // it may well be whole, and going back would overwrite it
     } catch (const std::runtime_error& error) {
       warn("passing over the checkpoint " + file->second.string() + ": " + error.what());
+      setAside(file->second);
     }
   }
   return std::nullopt;

@@ -21,7 +21,8 @@ class Checkpoints {
 
   Checkpoints(std::filesystem::path folder, RunDescription run);
 
-  // Passes over damaged ones with a warning. Throws, with the way out, at one that belongs to another run.
+  // Renames damaged ones, and passes over them with a warning. Throws, with the way out, at one that belongs to another
+  // run.
   std::optional<Found> readNewest() const;
   // LoadCheckpointHook's. Without a trainer state, its step is 0.
   Found readGiven(const config::LoadCheckpoint& load) const;

@@ -16,6 +16,26 @@ bool namesAPlace(const std::string& key) {
 
 std::string flag(bool value) { return value ? "true" : "false"; }
 
+// From what it means, since it can be written in three places.
+std::string describe(const config::LrScheduler& scheduler) {
+  std::string text = std::array{"constant", "StepLR", "MultiStepLR", "LinearLR", "CosineAnnealingLR"}.at(
+      static_cast<int>(scheduler.kind));
+  text += scheduler.byStep ? " by step" : " by epoch";
+  const config::Warmup& warmup = scheduler.warmup;
+  if (warmup.iters > 0) {
+    text +=
+        std::array{", ConstantWarmup ", ", LinearWarmup ", ", ExponentialWarmup "}.at(static_cast<int>(warmup.kind));
+    text += std::to_string(warmup.iters) + " from " + shortest(warmup.ratio);
+  }
+  using Kind = config::LrScheduler::Kind;
+  if (scheduler.kind == Kind::Constant) return text;
+  for (const std::int64_t at : scheduler.milestones) text += ", at " + std::to_string(at);
+  if (scheduler.kind != Kind::MultiStep) text += ", length " + std::to_string(scheduler.length);
+  if (scheduler.kind == Kind::Cosine) return text + ", to " + shortest(scheduler.etaMin);
+  if (scheduler.kind != Kind::Linear) return text + ", gamma " + shortest(scheduler.gamma);
+  return text + ", from " + shortest(scheduler.startFactor) + " to " + shortest(scheduler.endFactor);
+}
+
 std::string valueIn(const Identity& identity, const std::string& name) {
   const auto found = identity.find(name);
   return found == identity.end() ? "unset" : shorten(found->second, kLongestValue);
@@ -32,6 +52,7 @@ Identity trainingIdentity(const ConfigurationFile& file, const data::Loader& tra
       {"train.dataloader.batch_size_per_gpu times the replicas", std::to_string(train.dataloader.batchSize * replicas)},
       {"train.dataloader.drop_last", flag(train.dataloader.dropLast)},
       {"train.dataloader.shuffle", flag(train.dataloader.shuffle)},
+      {"train.lr_scheduler", describe(train.scheduler)},
       {"train.optimizer.options.cumulative_iters", std::to_string(optimizer.cumulativeIters)},
       {"train.optimizer.options.grad_clip.max_norm", shortest(optimizer.maxNorm)},
       {"train.seed", std::to_string(train.seed)},
@@ -39,9 +60,12 @@ Identity trainingIdentity(const ConfigurationFile& file, const data::Loader& tra
   };
   for (const auto& [key, value] : file.entries) {
     const bool decides = key.starts_with("model.") || key.starts_with("dataset.") ||
-                         key.starts_with("train.lr_sched") ||
                          (key.starts_with("train.optimizer.") && !key.starts_with("train.optimizer.options."));
     if (decides && !namesAPlace(key)) identity[key] = value;
+  }
+  // By its name alone, since it may be mounted elsewhere.
+  if (const std::filesystem::path weights = file.settings.model.weights; !weights.empty()) {
+    identity["model.weights"] = weights.has_filename() ? weights.filename() : weights.parent_path().filename();
   }
   return identity;
 }

@@ -25,19 +25,21 @@ json pretrainedConfig(const json& document) {
   throw std::runtime_error("model.weights: " + (weights / "config.json").string() + " is not a JSON object");
 }
 
-// The folder that a Transformer was saved in has its sizes, labels and tokenizer.
+// A result's folder has the model's columns or, for a Transformer, its sizes, labels and tokenizer.
 void replaceWeights(json& document, const fs::path& checkpoint) {
   const std::string type = textAt(document, "model", "type");
+  if (type.empty()) return;
   const fs::path folder = fs::is_directory(checkpoint) ? checkpoint : fs::absolute(checkpoint).parent_path();
   if (type != "gpt2" && type != "bert") {
-    if (!type.empty()) document["model"].erase("weights");
-  } else if (fs::exists(folder / "config.json")) {
-    document["model"]["weights"] = folder.string();
-    if (const std::string tokenizer = textAt(document, "dataset", "tokenizer");
-        !tokenizer.empty() && tokenizer != "bytes" && !fs::exists(tokenizer)) {
-      document["dataset"].erase("tokenizer");
-    }
+    document["model"]["weights"] = fs::exists(checkpoint) ? json(checkpoint.string()) : json();
+    return;
   }
+  const fs::path description = folder / "config.json";
+  if (!fs::exists(description) || textAt(json::parse(readFile(description), nullptr, false), "model_type") != type)
+    return;
+  document["model"]["weights"] = folder.string();
+  const std::string tokenizer = textAt(document, "dataset", "tokenizer");
+  if (!tokenizer.empty() && tokenizer != "bytes" && !fs::exists(tokenizer)) document["dataset"].erase("tokenizer");
 }
 
 // Lists of plain values stay whole.

@@ -11,6 +11,10 @@ namespace {
 
 constexpr std::size_t kLargestTokenizerFile = 256 << 20;
 
+void writeJson(const std::filesystem::path& path, const nlohmann::json& value) {
+  formats::writeAtomically(path, {value.dump(2, ' ', false, nlohmann::json::error_handler_t::replace), "\n"});
+}
+
 }  // namespace
 
 void writeModelFolder(const std::filesystem::path& folder, const Session& session, const engine::Snapshot& snapshot,
@@ -18,14 +22,14 @@ void writeModelFolder(const std::filesystem::path& folder, const Session& sessio
   formats::prepareFolder(folder);
   formats::writeAtomically(folder / "configuration.json", {session.file.json, "\n"});
   formats::writeAtomically(folder / "metrics.json", {jsonObject(metrics), "\n"});
+  const data::Data& data = session.data;
   if (const auto* transformer = std::get_if<config::Transformer>(&session.settings.model.architecture)) {
-    const nlohmann::json description = config::huggingFaceConfig(*transformer, session.data.labelNames);
-    formats::writeAtomically(folder / "config.json",
-                             {description.dump(2, ' ', false, nlohmann::json::error_handler_t::replace), "\n"});
-  } else if (!session.data.labelNames.empty()) {
-    const nlohmann::json names = session.data.labelNames;
-    formats::writeAtomically(folder / "labels.json",
-                             {names.dump(2, ' ', false, nlohmann::json::error_handler_t::replace), "\n"});
+    writeJson(folder / "config.json", config::huggingFaceConfig(*transformer, data.labelNames));
+  } else if (!data.labelNames.empty() || !data.featureNames.empty()) {
+    nlohmann::json columns{{"features", data.featureNames}};
+    for (std::size_t i = 0; i < data.labelNames.size(); ++i)
+      columns["id2label"][std::to_string(i)] = data.labelNames[i];
+    writeJson(folder / data::kColumnsFile, columns);
   }
   for (const std::filesystem::path& file : session.data.tokenizerFiles) {
     formats::writeAtomically(folder / file.filename(), {readFile(file, kLargestTokenizerFile)});

@@ -50,8 +50,9 @@ void Saver::saveModel(std::int64_t step, const Metrics& evaluation, const Metric
 
 engine::Snapshot Saver::gather(std::int64_t step, bool withOptimizer) {
   engine::Snapshot snapshot = session_.engine.gather(withOptimizer);
-  if (!std::ranges::all_of(snapshot.weights, [](float x) { return std::isfinite(x); }))
-    diverged("the weights are", step);
+  const auto finite = [](float x) { return std::isfinite(x); };
+  if (!std::ranges::all_of(snapshot.weights, finite)) diverged("the weights are", step);
+  if (!std::ranges::all_of(snapshot.statistics, finite)) diverged("a batch norm's statistics are", step);
   return snapshot;
 }
 

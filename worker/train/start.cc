@@ -22,7 +22,14 @@ Checkpoint startingPoint(const Session& session, const Checkpoints& checkpoints,
     formats::prepareFolder(folder);
   }
   std::optional<Checkpoints::Found> found = checkpoints.readNewest();
-  if (!found && train.load) found = checkpoints.readGiven(*train.load);
+  if (!found && train.load) {
+    found = checkpoints.readGiven(*train.load);
+    if (const std::int64_t step = found->checkpoint.progress.step; step >= schedule.steps()) {
+      throw std::runtime_error("checkpoint_file: is at step " + std::to_string(step) + ", and this run ends at " +
+                               std::to_string(schedule.steps()) +
+                               "; raise train.max_epochs, or set load_all_state to false");
+    }
+  }
   const std::int64_t step = found ? found->checkpoint.progress.step : 0;
   if (found && step > schedule.steps()) {
     throw std::runtime_error("train.max_epochs: ends the run at step " + std::to_string(schedule.steps()) +

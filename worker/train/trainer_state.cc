@@ -71,6 +71,24 @@ TorchValue optimizerState(const RunDescription& run, const engine::Snapshot& sna
   return dict({{"state", {state}}, {"param_groups", {List{group}}}});
 }
 
+// A hook's record holds only for the same metric, rule and data.
+template <typename Hook>
+std::string goalOf(const std::optional<Hook>& hook, const RunDescription& run) {
+  if (!hook) return "";
+  return (hook->goal.higherIsBetter ? "max " : "min ") + hook->goal.metric + " on " + run.evaluationData;
+}
+
+Standing standingIn(const TorchValue& own, const RunDescription& run) {
+  Standing standing;
+  if (get<std::string>(own, "patience_goal") == goalOf(run.train.earlyStop, run)) {
+    standing = {NAN, get<double>(own, "best_for_patience"), get<std::int64_t>(own, "evaluations_without_gain"),
+                get<bool>(own, "stopping")};
+  }
+  if (get<std::string>(own, "best_goal") == goalOf(run.train.best, run))
+    standing.bestSaved = get<double>(own, "best_saved");
+  return standing;
+}
+
 TorchValue ownState(const RunDescription& run, const Checkpoint& checkpoint) {
   const Standing& standing = checkpoint.progress.standing;
   const backend::UpdateState& update = checkpoint.snapshot.update;
@@ -81,6 +99,8 @@ TorchValue ownState(const RunDescription& run, const Checkpoint& checkpoint) {
                {"updates", {update.updates}},
                {"loss_scale", {double{update.lossScale}}},
                {"updates_at_this_scale", {std::int64_t{update.updatesAtThisScale}}},
+               {"best_goal", {goalOf(run.train.best, run)}},
+               {"patience_goal", {goalOf(run.train.earlyStop, run)}},
                {"best_saved", {standing.bestSaved}},
                {"best_for_patience", {standing.bestForPatience}},
                {"evaluations_without_gain", {standing.evaluationsWithoutGain}},
@@ -103,6 +123,11 @@ void requireSameRun(const fs::path& path, const TorchValue& own, const Identity&
 template <typename Read>
 auto readWith(const fs::path& path, const Read& read) {
   const formats::TorchFile file = formats::readTorchFile(path);
+  if (!file.root.has("meta") || !file.root.at("meta").has("trainyard")) {
+    throw std::invalid_argument(path.string() +
+                                " was not written by this worker; use an empty checkpoint folder and, to "
+                                "start from those weights, a LoadCheckpointHook with load_all_state false");
+  }
   try {
     const TorchValue& own = file.root.at("meta").at("trainyard");
     if (get<std::int64_t>(own, "format") > kFormat) {
@@ -138,14 +163,17 @@ void writeTrainerState(const fs::path& path, const RunDescription& run, const Ch
 Checkpoint readTrainerState(const fs::path& path, const RunDescription& run, Origin origin) {
   return readWith(path, [&](const TorchValue& root, const TorchValue& own) {
     if (origin == Origin::ThisRun) requireSameRun(path, own, run.identity);
-    Checkpoint checkpoint{{get<std::int64_t>(root.at("meta"), "iter"),
-                           {get<double>(own, "best_saved"), get<double>(own, "best_for_patience"),
-                            get<std::int64_t>(own, "evaluations_without_gain"), get<bool>(own, "stopping")}}};
+    Checkpoint checkpoint{{get<std::int64_t>(root.at("meta"), "iter")}};
     if (checkpoint.progress.step < 1) throw std::runtime_error("its iter is not positive");
-    checkpoint.snapshot.update = {
-        .updates = get<std::int64_t>(own, "updates"),
-        .lossScale = static_cast<float>(get<double>(own, "loss_scale")),
-        .updatesAtThisScale = static_cast<std::int32_t>(get<std::int64_t>(own, "updates_at_this_scale"))};
+    if (origin == Origin::ThisRun) checkpoint.progress.standing = standingIn(own, run);
+    backend::UpdateState& update = checkpoint.snapshot.update;
+    update = {.updates = get<std::int64_t>(own, "updates"),
+              .lossScale = static_cast<float>(run.train.precision.lossScale)};
+    if (origin == Origin::ThisRun && run.train.precision.growthInterval > 0) {
+      update.lossScale = static_cast<float>(get<double>(own, "loss_scale"));
+      update.updatesAtThisScale = static_cast<std::int32_t>(get<std::int64_t>(own, "updates_at_this_scale") %
+                                                            run.train.precision.growthInterval);
+    }
     for (const std::string& name : momentNames(run.train.optimizer)) {
       std::vector<float>& flat = checkpoint.snapshot.moments.emplace_back(run.layout.size());
       std::int64_t index = 0;

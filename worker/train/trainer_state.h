@@ -29,6 +29,7 @@ struct RunDescription {
   Schedule schedule;
   Identity identity;
   std::int64_t microbatches;
+  std::string evaluationData;
 };
 
 // The scheduler's count after this many steps.

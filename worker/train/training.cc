@@ -24,9 +24,10 @@ class Training {
         engine_(session.engine),
         loader_(*session.data.training),
         schedule_(train_.maxEpochs, loader_.steps()),
-        checkpoints_(session.folders.checkpoints, {session.model.layout(), train_, schedule_,
-                                                   trainingIdentity(session.file, loader_, session.replicas),
-                                                   session.options.pipeline.microbatches}),
+        checkpoints_(session.folders.checkpoints,
+                     {session.model.layout(), train_, schedule_,
+                      trainingIdentity(session.file, loader_, session.replicas), session.options.pipeline.microbatches,
+                      session.data.evaluation ? session.data.evaluation->fingerprint() : ""}),
         saver_(session, checkpoints_, schedule_) {}
 
   int run() {
@@ -35,9 +36,12 @@ class Training {
     comm::StopAgreement stop(session_.rendezvous, progress_.step);
     std::signal(SIGTERM, [](int) { sigtermCame = true; });
     for (bool first = true; !finished(); first = false) {
-      if (sigtermCame) stop.request();
+      const auto started = Clock::now();
+      do {
+        if (sigtermCame) stop.request();
+      } while (!stop.requested() && !loader_.await(std::chrono::milliseconds(100)));
       if (!stop.mayBegin(progress_.step + 1)) return interrupt();
-      step(first);
+      step(first, started);
     }
     publish();
     return 0;
@@ -61,9 +65,8 @@ class Training {
 
   // The hooks, in their order: optimizer, evaluation, scheduler, best checkpoint, checkpoint, timer, log, early stop.
   // Only the writing of checkpoints is put off to the end, so that they hold all that the step has decided.
-  void step(bool first) {
+  void step(bool first, Clock::time_point started) {
     const std::int64_t step = ++progress_.step;
-    const auto started = Clock::now();
     const data::Step batch = loader_.next().value();
     unreported_ += {.steps = 1, .samples = batch.samples, .loading = Clock::now() - started};
     engine_.train(batch, step, rateAfter(step - 1));
@@ -119,6 +122,21 @@ class Training {
     return 128 + SIGTERM;
   }
 
+  void requireUpdates() {
+    const std::int64_t due = progress_.step / train_.optimizer.cumulativeIters;
+    const std::int64_t skipped = due - engine_.updates();
+    if (due == 0) {
+      throw std::runtime_error("train.optimizer.options.cumulative_iters: is more than the run's " +
+                               std::to_string(progress_.step) + " steps, so nothing was learnt; lower it");
+    }
+    if (skipped == due) {
+      throw std::runtime_error("loss_scale: the gradients overflowed at every update, so nothing was learnt; lower it");
+    }
+    if (skipped > 0 && train_.precision.kind == config::Precision::Kind::Float16) {
+      say("skipped " + std::to_string(skipped) + " of " + std::to_string(due) + " updates, whose gradients overflowed");
+    }
+  }
+
   void restoreBest() {
     if (!train_.best || !train_.best->restoreBest || std::isnan(progress_.standing.bestSaved)) return;
     engine::Snapshot snapshot;
@@ -138,6 +156,7 @@ class Training {
     saver_.flush();
     const std::int64_t step = progress_.step;
     if (step < schedule_.steps()) say("stopped early after epoch " + std::to_string(schedule_.epochOf(step)));
+    requireUpdates();
     restoreBest();
 
     const auto& evaluation = session_.settings.evaluation;

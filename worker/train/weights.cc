@@ -40,7 +40,8 @@ bool isConstant(const std::string& name) {
   return name.ends_with(".attn.bias") || name.ends_with(".attn.masked_bias") || name.ends_with(".position_ids");
 }
 
-// `ifAbsent` may fill in what the file lacks. Returns the names of the file's tensors that the model has no place for.
+// `ifAbsent` may fill in what the file lacks, or has in another shape. Returns the names of the file's tensors that the
+// model has no place for.
 std::vector<std::string> fill(const nn::Layout& layout, const fs::path& path, Snapshot& snapshot,
                               const std::function<bool(const nn::Entry&)>& ifAbsent) {
   const formats::StateDict file = formats::readStateDict(path);
@@ -52,8 +53,10 @@ std::vector<std::string> fill(const nn::Layout& layout, const fs::path& path, Sn
     for (const nn::Entry& entry : layout.entries()) {
       const auto found = left.extract(models::plainName(entry.name));
       if (!holdsValues(entry)) continue;
-      if (found) copyInto(entry, file.tensors.at(found.mapped()), bufferOf(entry, snapshot));
-      if (!found && !ifAbsent(entry)) throw std::runtime_error("it has no tensor " + entry.name);
+      const formats::StoredTensor* tensor = found ? &file.tensors.at(found.mapped()) : nullptr;
+      if ((!tensor || tensor->shape != entry.shape) && ifAbsent(entry)) continue;
+      if (!tensor) throw std::runtime_error("it has no tensor " + entry.name);
+      copyInto(entry, *tensor, bufferOf(entry, snapshot));
     }
   } catch (const std::runtime_error& error) {
     throw std::runtime_error(path.string() + " does not fit the model: " + error.what());
@@ -97,7 +100,7 @@ Snapshot firstWeights(const nn::Layout& layout, const config::Model& model, std:
     drawn.push_back(entry.name);
     return true;
   });
-  if (!drawn.empty()) say("not in " + model.weights + ", and so new: " + listing(drawn));
+  if (!drawn.empty()) say("not in " + model.weights + " in this shape, and so new: " + listing(drawn));
   if (!unused.empty()) say("not used from " + model.weights + ": " + listing(unused));
   return snapshot;
 }
