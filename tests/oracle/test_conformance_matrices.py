@@ -21,7 +21,7 @@ def test_product_in_either_type_and_added_in_place(backend, rows, depth, cols, d
     for result in dict.fromkeys([dtype, F32]):
         assert_matches(backend("multiply", "out", **operands, out=poison(result, rows, cols)), product)
         out = random(result, rows, cols)
-        assert_matches(backend("multiply", "out", **operands, addend=out, out=out), product + out)
+        assert_matches(backend("multiply", "out", **operands, addend=out, out=out), product + out, narrowed=result)
 
 
 @pytest.mark.parametrize("extras", ["bias", "relu", "addend", "bias+relu", "bias+addend", "bias+addend+relu"])

@@ -10,7 +10,7 @@
 
 namespace trainyard::backend {
 
-// out = relu?(a b + bias + addend)
+// out = relu?(a b + bias + addend). The product may be rounded to the type of `out` first, as cuBLASLt sometimes does.
 struct Product {
   Tensor a;  // T
   bool transposeA = false;

@@ -1,7 +1,6 @@
 #include "worker/data/byte_stream.h"
 
 #include <fcntl.h>
-#include <isa-l/igzip_lib.h>
 #include <poll.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -53,17 +52,21 @@ ByteStream::ByteStream(std::filesystem::path path, std::stop_token stop)
   while (input_.size() < 2 && readRaw(input_)) continue;
   refuseOtherPacking(path_, input_);
   if (!input_.starts_with("\x1F\x8B")) return;
-  inflater_ = std::make_unique<inflate_state>();
-  isal_inflate_init(inflater_.get());
-  inflater_->crc_flag = ISAL_GZIP;
-  inflater_->next_in = reinterpret_cast<std::uint8_t*>(input_.data());
-  inflater_->avail_in = input_.size();
+  inflater_.emplace(path_, [this](std::string& block) {
+    block.clear();
+    readPlain(block);
+  });
 }
 
-ByteStream::~ByteStream() = default;
-
 bool ByteStream::readMore(std::string& out) {
-  if (inflater_) return inflateMore(out);
+  if (!inflater_) return readPlain(out);
+  const std::size_t before = out.size();
+  out.resize(before + kBlock);
+  out.resize(before + inflater_->readSome({reinterpret_cast<std::uint8_t*>(&out[before]), kBlock}));
+  return out.size() > before;
+}
+
+bool ByteStream::readPlain(std::string& out) {
   if (input_.empty()) return readRaw(out);
   out += input_;
   input_.clear();
@@ -85,36 +88,6 @@ bool ByteStream::readRaw(std::string& out) {
     ended_ = count == 0;
   }
   return false;
-}
-
-bool ByteStream::inflateMore(std::string& out) {
-  inflate_state& state = *inflater_;
-  const std::size_t before = out.size();
-  while (out.size() == before) {
-    if (state.avail_in == 0) {
-      input_.clear();
-      readRaw(input_);
-      state.next_in = reinterpret_cast<std::uint8_t*>(input_.data());
-      state.avail_in = input_.size();
-    }
-    const bool hasInput = state.avail_in > 0;
-    if (state.block_state == ISAL_BLOCK_FINISH) {
-      if (!hasInput) return false;
-      isal_inflate_reset(&state);  // a file may be several gzip members in a row
-      state.crc_flag = ISAL_GZIP;
-    }
-    out.resize(before + kBlock);
-    state.next_out = reinterpret_cast<std::uint8_t*>(&out[before]);
-    state.avail_out = kBlock;
-    const int status = isal_inflate(&state);
-    out.resize(out.size() - state.avail_out);
-    const bool starved = !hasInput && out.size() == before && state.block_state != ISAL_BLOCK_FINISH;
-    if (status != ISAL_DECOMP_OK || starved) {
-      refuse(path_,
-             std::string("is ") + (starved ? "cut short" : "damaged") + " and cannot be inflated; copy it again");
-    }
-  }
-  return true;
 }
 
 }  // namespace trainyard::data

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <filesystem>
-#include <memory>
+#include <optional>
 #include <stop_token>
 #include <string>
 
-struct inflate_state;
+#include "worker/formats/gzip.h"
 
 namespace trainyard::data {
 
@@ -28,7 +28,6 @@ class ByteStream {
  public:
   // A requested stop makes reading throw, even while it waits for a pipe's writer.
   explicit ByteStream(std::filesystem::path path, std::stop_token stop = {});
-  ~ByteStream();
 
   const std::filesystem::path& path() const { return path_; }
 
@@ -37,14 +36,14 @@ class ByteStream {
 
  private:
   bool readRaw(std::string& out);
-  bool inflateMore(std::string& out);
+  bool readPlain(std::string& out);
 
   std::filesystem::path path_;
   std::stop_token stop_;
   Descriptor file_;
   bool ended_ = false;
   std::string input_;  // read from the file, but not passed on
-  std::unique_ptr<inflate_state> inflater_;
+  std::optional<formats::GzipReader> inflater_;
 };
 
 }  // namespace trainyard::data

@@ -17,7 +17,7 @@ using formats::Mapping;
 
 constexpr std::uint8_t kUnsignedByte = 0x08;
 constexpr std::int64_t kLargestDimension = INT32_MAX;
-constexpr std::int64_t kLargestInflated = std::int64_t{4} << 30;
+constexpr std::int64_t kLargestInflated = 1 << 30;  // each rank holds a copy
 
 struct Header {
   std::int64_t count = 0;
@@ -56,7 +56,7 @@ IdxFile readGzipped(const fs::path& path) {
   formats::GzipReader reader(path);
   const Header header = readHeader(path, [&](std::span<std::uint8_t> out) { return reader.read(out); });
   if (header.size() > kLargestInflated)
-    refuse(path, "inflates to more than 4 GiB; gunzip it, so that it can be mapped");
+    refuse(path, "inflates to more than 1 GiB; gunzip it, so that it can be mapped");
   Mapping storage = Mapping::anonymous(header.size());
   const auto values = storage.bytes();
   std::array<std::uint8_t, 1> beyond{};

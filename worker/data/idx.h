@@ -17,7 +17,7 @@ struct IdxFile {
   formats::Mapping storage;
 };
 
-// A plain file is mapped; a gzipped one is inflated into memory, up to 4 GiB. Throws, naming the file.
+// A plain file is mapped; a gzipped one is inflated into memory, up to 1 GiB. Throws, naming the file.
 IdxFile readIdx(const std::filesystem::path& path);
 
 }  // namespace trainyard::data

@@ -2,10 +2,10 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <fstream>
+#include <functional>
 #include <memory>
 #include <span>
-#include <vector>
+#include <string>
 
 struct inflate_state;
 
@@ -19,19 +19,25 @@ std::uint32_t checksum(std::span<const std::uint8_t> bytes, std::uint32_t crc = 
 // Inflates a file as it is read, so that the compressed form is never in memory whole.
 class GzipReader {
  public:
+  // Replaces its argument with the next compressed bytes, or with none at the end.
+  using Source = std::function<void(std::string&)>;
+
   explicit GzipReader(const std::filesystem::path& path);
+  GzipReader(std::filesystem::path path, Source source);
   ~GzipReader();
 
   // Fills `out`, or as much of it as the file has left, and returns the count. Throws, naming the file, if that is
   // damaged or cut short. The checksum is only sure to have been compared once a call has come up short.
   std::size_t read(std::span<std::uint8_t> out);
+  // The same, but returns as soon as it has anything.
+  std::size_t readSome(std::span<std::uint8_t> out);
 
  private:
   bool refill();
 
   std::filesystem::path path_;
-  std::ifstream file_;
-  std::vector<std::uint8_t> input_;
+  Source source_;
+  std::string input_;
   std::unique_ptr<inflate_state> state_;
 };
 

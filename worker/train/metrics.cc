@@ -52,8 +52,8 @@ double valueOf(const Metrics& metrics, const std::string& name) {
 
 std::string shortest(double number) {
   std::array<char, 32> text{};
-  const bool whole = std::abs(number) < 1e15 && number == std::floor(number);  // 100000 is not to become 1e+05
-  return {text.data(), whole ? std::to_chars(text.begin(), text.end(), number, std::chars_format::fixed).ptr
+  const bool plain = std::abs(number) >= 1e-4 && std::abs(number) < 1e15;  // as in Python
+  return {text.data(), plain ? std::to_chars(text.begin(), text.end(), number, std::chars_format::fixed).ptr
                              : std::to_chars(text.begin(), text.end(), number).ptr};
 }
 
