@@ -16,7 +16,11 @@ spec:
       max_epochs: 3
       train_iters_per_epoch: 200
       dataloader: {batch_size_per_gpu: 8}
-      optimizer: {type: AdamW, lr: 0.002}
+      optimizer: {type: AdamW, lr: 0.001, options: {grad_clip: {max_norm: 1}}}
+      lr_scheduler:
+        type: CosineAnnealingLR
+        T_max: 600
+        options: {lr_strategy: by_step, warmup: {type: LinearWarmup, warmup_iters: 50}}
     evaluation: {metrics: [perplexity], val_iters_per_epoch: 20}
   inputs:
     - {name: training, claimName: corpus}
