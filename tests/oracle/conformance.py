@@ -225,9 +225,8 @@ def dropout(probability, *shape, site=7, first_index=2**32 - 50):
     seed = torch.randint(-(2**31), 2**31, (2,), dtype=torch.int32)
     first, second = (word & 0xFFFFFFFF for word in seed.tolist())
     index = first_index + torch.arange(torch.Size(shape).numel()).reshape(shape)
-    x = (index ^ scramble(first + scramble(site) & 0xFFFFFFFF)) + (index >> 32) * 0x9E3779B9 & 0xFFFFFFFF
-    x = (x ^ x >> 16) * 0x85EBCA6B + scramble(second ^ site) & 0xFFFFFFFF
-    draw = (x ^ x >> 13) * 0xC2B2AE35 & 0xFFFFFFFF
+    low = scramble(index & 0xFFFFFFFF ^ scramble(first + scramble(site) & 0xFFFFFFFF))
+    draw = scramble(low + scramble(second ^ site) + (index >> 32) & 0xFFFFFFFF)
     kept = draw >= int(torch.tensor(probability, dtype=F32).item() * 2**32)
     arguments = {"probability": probability, "seed": seed, "site": site, "first_index": first_index}
     return arguments, kept.double() / (1 - probability)

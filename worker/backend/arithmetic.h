@@ -116,13 +116,10 @@ TRAINYARD_ELEMENTWISE DropoutMask dropoutMask(const std::uint32_t* seed, std::ui
           static_cast<std::uint32_t>(probability * 0x1p32F), 1 / (1 - probability)};
 }
 
-// What the element is multiplied by: 0, or 1 / (1 - probability). Attention does this for every score, so it is just
-// one scramble(), with a key before each product and without the last shift, which changes only low bits.
+// What the element is multiplied by: 0, or 1 / (1 - probability).
 TRAINYARD_ELEMENTWISE float dropoutFactor(const DropoutMask& mask, std::uint64_t index) {
-  std::uint32_t x =
-      (static_cast<std::uint32_t>(index) ^ mask.inner) + static_cast<std::uint32_t>(index >> 32) * 0x9E3779B9U;
-  x = (x ^ x >> 16) * 0x85EBCA6BU + mask.outer;
-  return (x ^ x >> 13) * 0xC2B2AE35U < mask.threshold ? 0 : mask.scale;
+  const std::uint32_t low = scramble(static_cast<std::uint32_t>(index) ^ mask.inner);
+  return scramble(low + mask.outer + static_cast<std::uint32_t>(index >> 32)) < mask.threshold ? 0 : mask.scale;
 }
 
 }  // namespace trainyard::backend
