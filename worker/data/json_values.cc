@@ -20,6 +20,11 @@ const json& memberFor(const json& object, const Column& column, const Place& pla
          "has no member " + inQuotes(column.name) + " (it has " + listing(names) + "); add it, or set " + column.key);
 }
 
+json readIfThere(const std::filesystem::path& path) {
+  if (std::error_code error; !exists(path, error)) return nullptr;
+  return json::parse(readFile(path), nullptr, false);
+}
+
 }  // namespace
 
 std::vector<std::string> readMembers(std::string_view line, const std::vector<Column>& columns, const Place& place) {
@@ -41,8 +46,7 @@ std::vector<std::string> readMembers(std::string_view line, const std::vector<Co
 }
 
 std::vector<std::string> readLabelNames(const std::filesystem::path& path) {
-  if (std::error_code error; !exists(path, error)) return {};
-  const json configuration = json::parse(readFile(path), nullptr, false);
+  const json configuration = readIfThere(path);
   std::vector<std::string> names;
   for (std::size_t i = 0; i < member(configuration, "id2label").size(); ++i) {
     names.push_back(textAt(configuration, "id2label", std::to_string(i).c_str()));
@@ -52,8 +56,7 @@ std::vector<std::string> readLabelNames(const std::filesystem::path& path) {
 }
 
 std::vector<std::string> readFeatureNames(const std::filesystem::path& path) {
-  if (std::error_code error; !exists(path, error)) return {};
-  const json description = json::parse(readFile(path), nullptr, false);
+  const json description = readIfThere(path);
   std::vector<std::string> names;
   for (const json& name : member(description, "features"))
     names.push_back(name.is_string() ? name.get<std::string>() : "");

@@ -14,7 +14,7 @@ namespace {
 
 Bytes map(const std::filesystem::path& path) {
   const auto mapping = std::make_shared<formats::Mapping>(formats::Mapping::ofFile(path));
-  return {{reinterpret_cast<const char*>(mapping->bytes().data()), mapping->bytes().size()}, mapping};
+  return {mapping->text(), mapping};
 }
 
 std::string temporaryFolder() {

@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "common/text.h"
+#include "worker/data/refusal.h"
 #include "worker/formats/safetensors.h"
 #include "worker/formats/state_dict.h"
 #include "worker/formats/torch_file.h"
@@ -13,10 +14,9 @@ namespace trainyard::train {
 namespace {
 
 namespace fs = std::filesystem;
+using data::listing;
 using engine::Snapshot;
 using Role = nn::Entry::Role;
-
-constexpr std::size_t kLongestListing = 200;
 
 std::string describe(const nn::Shape& shape) {
   std::vector<std::string> lengths;
@@ -66,8 +66,6 @@ std::vector<std::string> fill(const nn::Layout& layout, const fs::path& path, Sn
   for (const auto& [plain, name] : left) unused.push_back(name);
   return unused;
 }
-
-std::string listing(const std::vector<std::string>& names) { return shorten(join(names, ", "), kLongestListing); }
 
 }  // namespace
 

@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
-#include <zlib.h>
 
 #include <random>
 
 #include "common/files.h"
+#include "tests/unit/worker/sample_bytes.h"
 #include "tests/unit/worker/scratch_folder.h"
 #include "worker/data/idx.h"
 #include "worker/data/lines.h"
@@ -24,21 +24,6 @@ std::string idx(const std::vector<std::uint32_t>& shape, const std::string& valu
     for (const int shift : {24, 16, 8, 0}) file += static_cast<char>(length >> shift);
   }
   return file + values;
-}
-
-// By zlib, so that the reader is held to another implementation.
-std::string gzipped(const std::string& content) {
-  const ScratchFolder folder;
-  gzFile file = gzopen((folder.path() / "file").c_str(), "wb1");
-  gzwrite(file, content.data(), content.size());
-  gzclose(file);
-  return readFile(folder.path() / "file");
-}
-
-std::string randomBytes(std::size_t size, std::mt19937& random) {
-  std::string bytes(size, '\0');
-  for (char& byte : bytes) byte = static_cast<char>(random() % 50);
-  return bytes;
 }
 
 std::string valuesOf(const IdxFile& file) { return {file.values.begin(), file.values.end()}; }

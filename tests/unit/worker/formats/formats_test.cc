@@ -1,10 +1,10 @@
 // The formats that PyTorch or TensorBoard can judge are in tests/oracle/test_formats.py.
 #include <gmock/gmock.h>
-#include <zlib.h>
 
 #include <random>
 
 #include "common/files.h"
+#include "tests/unit/worker/sample_bytes.h"
 #include "tests/unit/worker/scratch_folder.h"
 #include "worker/formats/atomic_file.h"
 #include "worker/formats/gzip.h"
@@ -18,21 +18,6 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 auto throwsWith(const std::string& text) { return testing::ThrowsMessage<std::runtime_error>(HasSubstr(text)); }
-
-// By zlib, so that the reader is held to another implementation.
-std::string gzipped(const std::string& content) {
-  const ScratchFolder folder;
-  gzFile file = gzopen((folder.path() / "file").c_str(), "wb1");
-  gzwrite(file, content.data(), content.size());
-  gzclose(file);
-  return readFile(folder.path() / "file");
-}
-
-std::string randomBytes(std::size_t size, std::mt19937& random) {
-  std::string bytes(size, '\0');
-  for (char& byte : bytes) byte = static_cast<char>(random() % 50);
-  return bytes;
-}
 
 std::string inflated(const std::filesystem::path& path) {
   GzipReader reader(path);
