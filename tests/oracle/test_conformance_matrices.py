@@ -7,7 +7,7 @@ from torch.nn import functional
 
 # Rows, depth and columns of a product: the edges of vectors, warps and tiles, and the layers of real models.
 SMALL = [(1, 1, 1), (1, 33, 7), (65, 1, 9), (35, 31, 1), (16, 24, 40)]
-LARGE = [(128, 784, 512), (128, 512, 10), (257, 63, 129), (263, 531, 45)]
+LARGE = [(128, 784, 512), (128, 512, 10), (257, 63, 129), (263, 531, 45), (7, 259, 1061)]
 
 
 @pytest.mark.parametrize("transposed", ["", "a", "b", "ab"])

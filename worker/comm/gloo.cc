@@ -2,6 +2,7 @@
 
 #include <gloo/allgather.h>
 #include <gloo/allreduce.h>
+#include <gloo/barrier.h>
 #include <gloo/broadcast.h>
 #include <gloo/rendezvous/context.h>
 #include <gloo/transport/tcp/device.h>
@@ -17,6 +18,7 @@
 #include <vector>
 
 #include "worker/comm/peer_lost.h"
+#include "worker/comm/shared_sum.h"
 
 namespace trainyard::comm {
 namespace {
@@ -99,7 +101,9 @@ void add(void* sum, const void* a, const void* b, std::size_t count) {
 class GlooCollectives final : public Collectives {
  public:
   GlooCollectives(Rendezvous& rendezvous, const Group& group)
-      : context_(connectAll(rendezvous, group)), thread_([this] { work(); }) {}
+      : context_(connectAll(rendezvous, group)),
+        shared_(SharedSum::open(rendezvous, group)),
+        thread_([this] { work(); }) {}
 
   ~GlooCollectives() override {
     {
@@ -111,6 +115,8 @@ class GlooCollectives final : public Collectives {
   }
 
   void startSum(const Tensor& tensor) override {
+    if (shared_ && tensor.dtype == backend::DType::F32)
+      return start([this, tensor] { shared_->sum(tensor.as<float>(), tensor.size(), [this] { meet(); }); });
     start([this, tensor] { tensor.dtype == backend::DType::F64 ? sum<double>(tensor) : sum<float>(tensor); });
   }
 
@@ -184,6 +190,13 @@ class GlooCollectives final : public Collectives {
     gloo::allreduce(options);
   }
 
+  // Over the connections, which notice a rank that has died.
+  void meet() {
+    gloo::BarrierOptions options(context_);
+    options.setTag(nextTag_++);
+    gloo::barrier(options);
+  }
+
   void broadcast(const Tensor& tensor) {
     gloo::BroadcastOptions options(context_);
     options.setOutput(tensor.as<std::uint8_t>(), tensor.bytes());
@@ -211,6 +224,7 @@ class GlooCollectives final : public Collectives {
   }
 
   std::shared_ptr<gloo::Context> context_;
+  std::unique_ptr<SharedSum> shared_;
   std::uint32_t nextTag_ = 0;
 
   std::mutex mutex_;  // guards the members below

@@ -18,9 +18,12 @@ namespace {
 // A tile of the result stays in twelve of the sixteen registers.
 constexpr std::int64_t kTileRows = 6;
 constexpr std::int64_t kTileCols = 16;
-// So that a strip of `b` takes half of the first cache, and a band of `a` half of the second.
+// So that a strip of `b` takes half of the first cache, and a band of `a` a quarter of the second. A panel's strips are
+// copied once for all bands, and lie so that they do not begin in the same set of the cache.
 constexpr std::int64_t kDepth = 256;
-constexpr std::int64_t kBandRows = 43 * kTileRows;
+constexpr std::int64_t kBandRows = 22 * kTileRows;
+constexpr std::int64_t kPanelStrips = 64;
+constexpr std::int64_t kStripSize = (kDepth + 1) * kTileCols;
 
 // The lanes of a tile's two halves that lie within the matrix.
 struct Lanes {
@@ -114,15 +117,9 @@ AVX2 inline void turnInto(float* strip, const float* from, std::int64_t stride) 
 }
 
 // `b` has at most a tile's columns. The strip gets zeros for the others.
-AVX2 void copyStrip(const Block& b, const Lanes& lanes, float* strip) {
+AVX2 void copyStrip(const Block& b, float* strip) {
   std::int64_t k = 0;
-  if (!b.isTransposed) {
-    for (; k < b.rows; ++k) {
-      for (int half = 0; half < 2; ++half)
-        _mm256_store_ps(strip + k * kTileCols + 8 * half, lanes.load(b.row(k), half));
-    }
-  }
-  for (; lanes.all && k + 4 <= b.rows; k += 4) {
+  for (; b.isTransposed && b.cols == kTileCols && k + 4 <= b.rows; k += 4) {
     for (std::int64_t half = 0; half < 2; ++half)
       turnInto(strip + k * kTileCols + 8 * half, b.at(k, 8 * half), b.stride);
   }
@@ -143,36 +140,35 @@ AVX2 void copyBand(const Block& a, float* band) {
   }
 }
 
-// Asks for part `part` of `parts` of a block's lines, so that they are near when it is copied.
-void fetch(const Block& b, std::int64_t part, std::int64_t parts) {
-  const auto [lines, length] = b.isTransposed ? std::pair(b.cols, b.rows) : std::pair(b.rows, b.cols);
-  for (std::int64_t line = lines * part / parts; line < lines * (part + 1) / parts; ++line) {
-    for (std::int64_t at = 0; at < length; at += 16) __builtin_prefetch(b.data + line * b.stride + at, 0, 2);
+// Row by row, since a strip alone would take a single line from each of many pages.
+AVX2 void copyPanel(const Block& b, float* panel) {
+  const std::int64_t whole = b.isTransposed ? 0 : b.cols / kTileCols * kTileCols;
+  for (std::int64_t k = 0; k < b.rows && whole > 0; ++k) {
+    const float* from = b.row(k);
+    float* to = panel + k * kTileCols;
+    for (std::int64_t col = 0; col < whole; col += kTileCols, to += kStripSize) {
+      __builtin_prefetch(from + col + 4 * b.stride);
+      _mm256_store_ps(to, _mm256_loadu_ps(from + col));
+      _mm256_store_ps(to + 8, _mm256_loadu_ps(from + col + 8));
+    }
   }
+  for (std::int64_t col = whole; col < b.cols; col += kTileCols)
+    copyStrip(b.part(0, col, b.rows, kTileCols), panel + col / kTileCols * kStripSize);
 }
 
-AVX2 void multiplyBand(const Block& a, const Block& b, const Block& out, const Finish& finish) {
-  static_assert(kDepth * (kTileCols + kBandRows) * sizeof(float) <= kHugePage);
-  thread_local const Pages room = mapPages(kHugePage);
-  auto* strip = static_cast<float*>(room.get());
-  float* band = strip + kDepth * kTileCols;
+AVX2 void multiplyBand(const Block& a, const float* panel, const Block& out, const Finish& finish, float* band) {
   if (a.isTransposed) copyBand(a, band);
   Tile tile{.aRowStep = a.isTransposed ? 1 : a.stride,
             .aDepthStep = a.isTransposed ? kTileRows : 1,
-            .strip = strip,
             .depth = a.cols,
             .outStride = out.stride,
             .scale = finish.scale,
             .relu = finish.relu};
-  const std::int64_t tiles = (out.rows + kTileRows - 1) / kTileRows;
   for (std::int64_t col = 0; col < out.cols; col += kTileCols) {
-    const Block columns = b.part(0, col, b.rows, kTileCols);
-    const Block next = b.part(0, col + columns.cols, b.rows, kTileCols);
-    const Lanes lanes(columns.cols);
-    copyStrip(columns, lanes, strip);
+    const Lanes lanes(std::min(kTileCols, out.cols - col));
+    tile.strip = panel + col / kTileCols * kStripSize;
     tile.bias = finish.bias ? finish.bias + col : nullptr;
     for (std::int64_t row = 0; row < out.rows; row += kTileRows) {
-      fetch(next, row / kTileRows, tiles);
       tile.a = a.isTransposed ? band + row * a.cols : a.row(row);
       tile.out = out.at(row, col);
       tile.addend = finish.addend ? finish.addend + row * out.stride + col : nullptr;
@@ -194,13 +190,23 @@ void multiplyWithAvx2(const Block& a, const Block& b, const Block& out, const Fi
   };
   const std::int64_t rows = evenly(out.rows, kBandRows, kTileRows);
   const std::int64_t depth = evenly(a.cols, kDepth, 16);
-  for (std::int64_t row = 0; row < out.rows; row += rows) {
-    const Block band = out.part(row, 0, rows, out.cols);
+  static_assert((kPanelStrips * kStripSize + kDepth * kBandRows) * sizeof(float) <= kHugePage);
+  thread_local const Pages room = mapPages(kHugePage);
+  auto* panel = static_cast<float*>(room.get());
+  float* band = panel + kPanelStrips * kStripSize;
+  const std::int64_t cols = evenly(out.cols, kPanelStrips * kTileCols, kTileCols);
+  for (std::int64_t col = 0; col < out.cols; col += cols) {
     for (std::int64_t k = 0; k == 0 || k < a.cols; k += depth) {
       const bool last = k + depth >= a.cols;
-      const float* given = finish.addend ? finish.addend + row * out.stride : nullptr;
-      multiplyBand(a.part(row, k, rows, depth), b.part(k, 0, depth, b.cols), band,
-                   {finish.scale, k == 0 ? given : band.data, last ? finish.bias : nullptr, last && finish.relu});
+      copyPanel(b.part(k, col, depth, cols), panel);
+      for (std::int64_t row = 0; row < out.rows; row += rows) {
+        const Block own = out.part(row, col, rows, cols);
+        const float* given = finish.addend ? finish.addend + row * out.stride + col : nullptr;
+        multiplyBand(a.part(row, k, rows, depth), panel, own,
+                     {finish.scale, k == 0 ? given : own.data, last && finish.bias ? finish.bias + col : nullptr,
+                      last && finish.relu},
+                     band);
+      }
     }
   }
 }

@@ -6,6 +6,7 @@
 
 #include "worker/comm/gloo.h"
 #include "worker/comm/peer_lost.h"
+#include "worker/comm/shared_sum.h"
 #include "worker/comm/stop_agreement.h"
 #include "worker/comm/store_wire.h"
 
@@ -74,11 +75,13 @@ class Served : public testing::Test {
                     {"TORCHELASTIC_RESTART_COUNT", restarts}});
   }
 
-  void onRanks(int size, const std::function<void(Rendezvous&)>& body) const {
+  void onRanks(int size, const std::function<void(Rendezvous&)>& body, int together = 0) const {
     std::vector<std::future<void>> ranks(size);
     for (int rank = 0; rank < size; ++rank) {
       ranks[rank] = std::async(std::launch::async, [&, rank] {
-        Rendezvous rendezvous(world(rank, size));
+        World own = world(rank, size);
+        if (rank < together) own.localSize = together;
+        Rendezvous rendezvous(own);
         body(rendezvous);
       });
     }
@@ -107,6 +110,33 @@ TEST_F(Served, TheServerAnswersPyTorchsBytesHoweverTheyAreSplit) {
   std::string replies;
   while (replies.size() < expected.size()) ASSERT_TRUE(socket.receive(replies, after(kPatience)));
   EXPECT_EQ(replies, expected);
+}
+
+TEST_F(Served, RanksOfOneNodeSumThroughSharedMemory) {
+  const auto body = [](Rendezvous& rendezvous) {
+    const int rank = rendezvous.world().rank;
+    EXPECT_NE(SharedSum::open(rendezvous, {"trial", rank, 3}), nullptr);
+    const auto collectives = connectAll(rendezvous);
+    for (const int count : {1, 2, 1000, 1'200'001, 5}) {
+      std::vector<float> values(count);
+      std::vector<float> expected(count);
+      for (int i = 0; i < count; ++i) {
+        values[i] = static_cast<float>((i % 1009 + count) * (rank + 1));
+        expected[i] = static_cast<float>((i % 1009 + count) * 6);
+      }
+      collectives->startSum({values.data(), DType::F32, 1, count});
+      collectives->finish();
+      EXPECT_TRUE(values == expected) << count;
+    }
+  };
+  onRanks(3, body, 3);
+}
+
+TEST_F(Served, NoRankSharesMemoryIfOneIsElsewhere) {
+  const auto body = [](Rendezvous& rendezvous) {
+    EXPECT_EQ(SharedSum::open(rendezvous, {"all", rendezvous.world().rank, 3}), nullptr);
+  };
+  onRanks(3, body, 2);
 }
 
 TEST_F(Served, GetWaitsForTheValueOrTheDeadline) {
