@@ -17,7 +17,7 @@ add_custom_target(programs)
 
 trainyard_folders(common worker/protocol worker/config worker/sagemaker)
 if("run" IN_LIST TRAINYARD_PARTS OR "operator" IN_LIST TRAINYARD_PARTS)
-  trainyard_folders(worker/transfer)
+  trainyard_folders(common/http worker/transfer)
 endif()
 if("run" IN_LIST TRAINYARD_PARTS)
   trainyard_folders(worker/endpoint worker/mpi worker/run)

@@ -58,105 +58,107 @@ spec:
                   message: >-
                     Unsupported entry point type for torch_distributed: Torchrun needs a .py entryPoint or a module;
                     set distribution.type to None to run this one once per pod
+                # These run at each write of the status too, and each mention of a field is costly. So what is most often
+                # true comes first.
                 - rule: >-
-                    self.runPolicy.suspend || oldSelf.runPolicy.suspend ||
-                    has(self.nodes) == has(oldSelf.nodes) && (!has(self.nodes) || self.nodes == oldSelf.nodes)
+                    (has(self.nodes) ? has(oldSelf.nodes) && self.nodes == oldSelf.nodes : !has(oldSelf.nodes)) ||
+                    self.runPolicy.suspend || oldSelf.runPolicy.suspend
                   message: nodes is frozen once applied, like all but runPolicy; set runPolicy.suspend to change it
                 - rule: >-
-                    self.runPolicy.suspend || oldSelf.runPolicy.suspend ||
-                    has(self.instanceType) == has(oldSelf.instanceType) && (!has(self.instanceType) || self.instanceType == oldSelf.instanceType)
+                    (has(self.instanceType) ? has(oldSelf.instanceType) && self.instanceType == oldSelf.instanceType : !has(oldSelf.instanceType)) ||
+                    self.runPolicy.suspend || oldSelf.runPolicy.suspend
                   message: instanceType is frozen once applied, like all but runPolicy; set runPolicy.suspend to change it
                 - rule: >-
-                    self.runPolicy.suspend || oldSelf.runPolicy.suspend ||
-                    has(self.resources) == has(oldSelf.resources) && (!has(self.resources) || self.resources == oldSelf.resources)
+                    (has(self.resources) ? has(oldSelf.resources) && self.resources == oldSelf.resources : !has(oldSelf.resources)) ||
+                    self.runPolicy.suspend || oldSelf.runPolicy.suspend
                   message: resources is frozen once applied, like all but runPolicy; set runPolicy.suspend to change it
                 - rule: >-
-                    self.runPolicy.suspend || oldSelf.runPolicy.suspend ||
-                    has(self.processesPerNode) == has(oldSelf.processesPerNode) && (!has(self.processesPerNode) || self.processesPerNode == oldSelf.processesPerNode)
+                    (has(self.processesPerNode) ? has(oldSelf.processesPerNode) && self.processesPerNode == oldSelf.processesPerNode : !has(oldSelf.processesPerNode)) ||
+                    self.runPolicy.suspend || oldSelf.runPolicy.suspend
                   message: processesPerNode is frozen once applied, like all but runPolicy; set runPolicy.suspend to change it
                 - rule: >-
-                    self.runPolicy.suspend || oldSelf.runPolicy.suspend ||
-                    has(self.image) == has(oldSelf.image) && (!has(self.image) || self.image == oldSelf.image)
+                    (has(self.image) ? has(oldSelf.image) && self.image == oldSelf.image : !has(oldSelf.image)) ||
+                    self.runPolicy.suspend || oldSelf.runPolicy.suspend
                   message: image is frozen once applied, like all but runPolicy; set runPolicy.suspend to change it
                 - rule: >-
-                    self.runPolicy.suspend || oldSelf.runPolicy.suspend ||
-                    has(self.script) == has(oldSelf.script) && (!has(self.script) || self.script == oldSelf.script)
+                    (has(self.script) ? has(oldSelf.script) && self.script == oldSelf.script : !has(oldSelf.script)) ||
+                    self.runPolicy.suspend || oldSelf.runPolicy.suspend
                   message: script is frozen once applied, like all but runPolicy; set runPolicy.suspend to change it
                 - rule: >-
-                    self.runPolicy.suspend || oldSelf.runPolicy.suspend ||
-                    has(self.worker) == has(oldSelf.worker) && (!has(self.worker) || self.worker == oldSelf.worker)
+                    (has(self.worker) ? has(oldSelf.worker) && self.worker == oldSelf.worker : !has(oldSelf.worker)) ||
+                    self.runPolicy.suspend || oldSelf.runPolicy.suspend
                   message: worker is frozen once applied, like all but runPolicy; set runPolicy.suspend to change it
                 - rule: >-
-                    self.runPolicy.suspend || oldSelf.runPolicy.suspend ||
-                    has(self.command) == has(oldSelf.command) && (!has(self.command) || self.command == oldSelf.command)
+                    (has(self.command) ? has(oldSelf.command) && self.command == oldSelf.command : !has(oldSelf.command)) ||
+                    self.runPolicy.suspend || oldSelf.runPolicy.suspend
                   message: command is frozen once applied, like all but runPolicy; set runPolicy.suspend to change it
                 - rule: >-
-                    self.runPolicy.suspend || oldSelf.runPolicy.suspend ||
-                    has(self.distribution) == has(oldSelf.distribution) && (!has(self.distribution) || self.distribution == oldSelf.distribution)
+                    (has(self.distribution) ? has(oldSelf.distribution) && self.distribution == oldSelf.distribution : !has(oldSelf.distribution)) ||
+                    self.runPolicy.suspend || oldSelf.runPolicy.suspend
                   message: distribution is frozen once applied, like all but runPolicy; set runPolicy.suspend to change it
                 - rule: >-
-                    self.runPolicy.suspend || oldSelf.runPolicy.suspend ||
-                    has(self.env) == has(oldSelf.env) && (!has(self.env) || self.env == oldSelf.env)
+                    (has(self.env) ? has(oldSelf.env) && self.env == oldSelf.env : !has(oldSelf.env)) ||
+                    self.runPolicy.suspend || oldSelf.runPolicy.suspend
                   message: env is frozen once applied, like all but runPolicy; set runPolicy.suspend to change it
                 - rule: >-
-                    self.runPolicy.suspend || oldSelf.runPolicy.suspend ||
-                    has(self.envFrom) == has(oldSelf.envFrom) && (!has(self.envFrom) || self.envFrom == oldSelf.envFrom)
+                    (has(self.envFrom) ? has(oldSelf.envFrom) && self.envFrom == oldSelf.envFrom : !has(oldSelf.envFrom)) ||
+                    self.runPolicy.suspend || oldSelf.runPolicy.suspend
                   message: envFrom is frozen once applied, like all but runPolicy; set runPolicy.suspend to change it
                 - rule: >-
-                    self.runPolicy.suspend || oldSelf.runPolicy.suspend ||
-                    has(self.serviceAccountName) == has(oldSelf.serviceAccountName) && (!has(self.serviceAccountName) || self.serviceAccountName == oldSelf.serviceAccountName)
+                    (has(self.serviceAccountName) ? has(oldSelf.serviceAccountName) && self.serviceAccountName == oldSelf.serviceAccountName : !has(oldSelf.serviceAccountName)) ||
+                    self.runPolicy.suspend || oldSelf.runPolicy.suspend
                   message: serviceAccountName is frozen once applied, like all but runPolicy; set runPolicy.suspend to change it
                 - rule: >-
-                    self.runPolicy.suspend || oldSelf.runPolicy.suspend ||
-                    has(self.inputs) == has(oldSelf.inputs) && (!has(self.inputs) || self.inputs == oldSelf.inputs)
+                    (has(self.inputs) ? has(oldSelf.inputs) && self.inputs == oldSelf.inputs : !has(oldSelf.inputs)) ||
+                    self.runPolicy.suspend || oldSelf.runPolicy.suspend
                   message: inputs is frozen once applied, like all but runPolicy; set runPolicy.suspend to change it
                 - rule: >-
-                    self.runPolicy.suspend || oldSelf.runPolicy.suspend ||
-                    has(self.output) == has(oldSelf.output) && (!has(self.output) || self.output == oldSelf.output)
+                    (has(self.output) ? has(oldSelf.output) && self.output == oldSelf.output : !has(oldSelf.output)) ||
+                    self.runPolicy.suspend || oldSelf.runPolicy.suspend
                   message: output is frozen once applied, like all but runPolicy; set runPolicy.suspend to change it
                 - rule: >-
-                    self.runPolicy.suspend || oldSelf.runPolicy.suspend ||
-                    has(self.checkpoints) == has(oldSelf.checkpoints) && (!has(self.checkpoints) || self.checkpoints == oldSelf.checkpoints)
+                    (has(self.checkpoints) ? has(oldSelf.checkpoints) && self.checkpoints == oldSelf.checkpoints : !has(oldSelf.checkpoints)) ||
+                    self.runPolicy.suspend || oldSelf.runPolicy.suspend
                   message: checkpoints is frozen once applied, like all but runPolicy; set runPolicy.suspend to change it
                 - rule: >-
-                    self.runPolicy.suspend || oldSelf.runPolicy.suspend ||
-                    has(self.metrics) == has(oldSelf.metrics) && (!has(self.metrics) || self.metrics == oldSelf.metrics)
+                    (has(self.metrics) ? has(oldSelf.metrics) && self.metrics == oldSelf.metrics : !has(oldSelf.metrics)) ||
+                    self.runPolicy.suspend || oldSelf.runPolicy.suspend
                   message: metrics is frozen once applied, like all but runPolicy; set runPolicy.suspend to change it
                 - rule: >-
-                    self.runPolicy.suspend || oldSelf.runPolicy.suspend ||
-                    has(self.scheduling) == has(oldSelf.scheduling) && (!has(self.scheduling) || self.scheduling == oldSelf.scheduling)
+                    (has(self.scheduling) ? has(oldSelf.scheduling) && self.scheduling == oldSelf.scheduling : !has(oldSelf.scheduling)) ||
+                    self.runPolicy.suspend || oldSelf.runPolicy.suspend
                   message: scheduling is frozen once applied, like all but runPolicy; set runPolicy.suspend to change it
                 - rule: >-
-                    self.runPolicy.suspend || oldSelf.runPolicy.suspend ||
-                    has(self.podTemplate) == has(oldSelf.podTemplate) && (!has(self.podTemplate) || self.podTemplate == oldSelf.podTemplate)
+                    (has(self.podTemplate) ? has(oldSelf.podTemplate) && self.podTemplate == oldSelf.podTemplate : !has(oldSelf.podTemplate)) ||
+                    self.runPolicy.suspend || oldSelf.runPolicy.suspend
                   message: podTemplate is frozen once applied, like all but runPolicy; set runPolicy.suspend to change it
                 - rule: >-
-                    self.runPolicy.suspend || oldSelf.runPolicy.suspend ||
-                    has(self.framework) == has(oldSelf.framework) && (!has(self.framework) || self.framework == oldSelf.framework)
+                    (has(self.framework) ? has(oldSelf.framework) && self.framework == oldSelf.framework : !has(oldSelf.framework)) ||
+                    self.runPolicy.suspend || oldSelf.runPolicy.suspend
                   message: framework is frozen once applied, like all but runPolicy; set runPolicy.suspend to change it
                 - rule: >-
-                    self.runPolicy.suspend || oldSelf.runPolicy.suspend ||
-                    has(self.compiler) == has(oldSelf.compiler) && (!has(self.compiler) || self.compiler == oldSelf.compiler)
+                    (has(self.compiler) ? has(oldSelf.compiler) && self.compiler == oldSelf.compiler : !has(oldSelf.compiler)) ||
+                    self.runPolicy.suspend || oldSelf.runPolicy.suspend
                   message: compiler is frozen once applied, like all but runPolicy; set runPolicy.suspend to change it
                 - rule: >-
-                    self.runPolicy.suspend || oldSelf.runPolicy.suspend ||
-                    has(self.hyperparameters) == has(oldSelf.hyperparameters) && (!has(self.hyperparameters) || self.hyperparameters == oldSelf.hyperparameters)
+                    (has(self.hyperparameters) ? has(oldSelf.hyperparameters) && self.hyperparameters == oldSelf.hyperparameters : !has(oldSelf.hyperparameters)) ||
+                    self.runPolicy.suspend || oldSelf.runPolicy.suspend
                   message: hyperparameters is frozen once applied, like all but runPolicy; set runPolicy.suspend to change it
                 - rule: >-
-                    self.runPolicy.suspend || oldSelf.runPolicy.suspend ||
-                    has(self.liveOutputs) == has(oldSelf.liveOutputs) && (!has(self.liveOutputs) || self.liveOutputs == oldSelf.liveOutputs)
+                    (has(self.liveOutputs) ? has(oldSelf.liveOutputs) && self.liveOutputs == oldSelf.liveOutputs : !has(oldSelf.liveOutputs)) ||
+                    self.runPolicy.suspend || oldSelf.runPolicy.suspend
                   message: liveOutputs is frozen once applied, like all but runPolicy; set runPolicy.suspend to change it
                 - rule: >-
-                    self.runPolicy.suspend || oldSelf.runPolicy.suspend ||
-                    has(self.scratch) == has(oldSelf.scratch) && (!has(self.scratch) || self.scratch == oldSelf.scratch)
+                    (has(self.scratch) ? has(oldSelf.scratch) && self.scratch == oldSelf.scratch : !has(oldSelf.scratch)) ||
+                    self.runPolicy.suspend || oldSelf.runPolicy.suspend
                   message: scratch is frozen once applied, like all but runPolicy; set runPolicy.suspend to change it
                 - rule: >-
-                    self.runPolicy.suspend || oldSelf.runPolicy.suspend ||
-                    has(self.experiment) == has(oldSelf.experiment) && (!has(self.experiment) || self.experiment == oldSelf.experiment)
+                    (has(self.experiment) ? has(oldSelf.experiment) && self.experiment == oldSelf.experiment : !has(oldSelf.experiment)) ||
+                    self.runPolicy.suspend || oldSelf.runPolicy.suspend
                   message: experiment is frozen once applied, like all but runPolicy; set runPolicy.suspend to change it
                 - rule: >-
-                    self.runPolicy.suspend || oldSelf.runPolicy.suspend ||
-                    has(self.register) == has(oldSelf.register) && (!has(self.register) || self.register == oldSelf.register)
+                    (has(self.register) ? has(oldSelf.register) && self.register == oldSelf.register : !has(oldSelf.register)) ||
+                    self.runPolicy.suspend || oldSelf.runPolicy.suspend
                   message: register is frozen once applied, like all but runPolicy; set runPolicy.suspend to change it
               properties:
                 nodes:
@@ -323,6 +325,12 @@ spec:
                         TorchXLA, MPI and SMDataParallel start them as SageMaker's runners of those names do.
                       type: string
                       enum: [Torchrun, TorchXLA, MPI, SMDataParallel, None]
+                    launcher:
+                      description: >-
+                        What starts a script's ranks under Torchrun. The default, Image, is the image's torchrun. Native
+                        is Trainyard's, which sets the same variables and saves an import of PyTorch at each start.
+                      type: string
+                      enum: [Image, Native]
                     options:
                       description: Further flags for a script's torchrun or mpirun, such as [--tee, "3"].
                       type: array
@@ -827,6 +835,7 @@ spec:
             status:
               description: How the job is going. Only the operator writes it.
               type: object
+              x-kubernetes-map-type: atomic  # so that the API server keeps no owner for each field
               default: {}
               properties:
                 observedGeneration:

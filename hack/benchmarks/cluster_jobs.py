@@ -74,11 +74,12 @@ def worker(name: str) -> list[Manifest]:
     return [training_job(name, worker=configuration, env=environment(name), podTemplate=pod_template(name))]
 
 
-def script(name: str) -> list[Manifest]:
+def script(name: str, launcher: str) -> list[Manifest]:
     job = training_job(
         name,
         image=IMAGE,
         script={"entryPoint": SCRIPT, "args": SCRIPT_ARGUMENTS, "source": {"configMapName": name}},
+        distribution={"launcher": launcher},
         env=python_environment(name),
         podTemplate=pod_template(
             name, containers=[{"name": "trainer", "volumeMounts": HOST_MOUNTS}], volumes=HOST_VOLUMES
@@ -125,7 +126,8 @@ class Side:
 
 SIDES = {
     "worker": Side("Trainyard, the worker", worker),
-    "script": Side("Trainyard, the script", script),
+    "script": Side("Trainyard, the script", partial(script, launcher="Image")),
+    "native": Side("Trainyard, the script, native launcher", partial(script, launcher="Native")),
     "recreated": Side("Indexed Job, pods recreated", partial(indexed_job, restart_policy="Never")),
     "restarted": Side("Indexed Job, containers restarted", partial(indexed_job, restart_policy="OnFailure")),
 }

@@ -40,6 +40,7 @@ def training_job(name: str, nodes: int, **spec: object) -> Manifest:
 
 class Api:
     def __init__(self, state: Path) -> None:
+        self.pid = int((state / "pid/apiserver").read_text().split()[0])
         self.kubeconfig = state / "kubeconfig"
         self.tls = ssl.create_default_context(cafile=state / "pki/ca.crt")
         self.tls.verify_flags &= ~ssl.VERIFY_X509_STRICT  # the cluster's CA states no key usage
@@ -54,7 +55,7 @@ class Api:
             self.kept.connection = self.connect()
         self.kept.until = time.monotonic() + 30
         content = "application/merge-patch+json" if method == "PATCH" else "application/json"
-        text = body if isinstance(body, bytes | None) else json.dumps(body)
+        text = None if body is None else json.dumps(body)
         self.kept.connection.request(method, path, text, {"Content-Type": content})
         response = self.kept.connection.getresponse()
         answer: bytes = response.read()
@@ -69,14 +70,28 @@ class Api:
         with ThreadPoolExecutor(CONNECTIONS) as pool:
             return list(pool.map(lambda request: self.call(method, *request), requests))
 
-    def seconds_to_pods(self, objects: list[Manifest], pods: int, namespace: str = NAMESPACE) -> float:
-        """From the first of these creates until so many more pods exist."""
-        requests = [(path_of(item["kind"], namespace), json.dumps(item).encode()) for item in objects]
+    def create_all(self, objects: Sequence[Manifest], namespace: str = NAMESPACE) -> list[bytes]:
+        return self.call_all("POST", [(path_of(item["kind"], namespace), item) for item in objects])
+
+    def seconds_to_pods(
+        self, objects: list[Manifest], pods: int, namespace: str = NAMESPACE, owned: Sequence[Manifest] = ()
+    ) -> float:
+        """From the first of these creates until so many more pods exist. `owned` follow, each with its job's uid."""
+
+        def create() -> None:
+            answers = self.create_all(objects, namespace)
+            jobs = {job["metadata"]["name"]: job for job in map(json.loads, answers if owned else [])}
+            for item in owned:
+                job = jobs[item["metadata"]["labels"]["trainyard.dev/job-name"]]
+                owner = {key: (job | job["metadata"])[key] for key in ("apiVersion", "kind", "name", "uid")}
+                item["metadata"]["ownerReferences"] = [owner | {"controller": True, "blockOwnerDeletion": True}]
+            self.create_all(owned, namespace)
+
         path = path_of("Pod", namespace)
         version = self.get(f"{path}?limit=1")["metadata"]["resourceVersion"]
         with ThreadPoolExecutor(1) as pool:
             started = time.perf_counter()
-            creating = pool.submit(self.call_all, "POST", requests)
+            creating = pool.submit(create)
             for event in self.watch(path, version):
                 pods -= event.startswith(b'{"type":"ADDED"')
                 if pods == 0:

@@ -6,7 +6,7 @@ import subprocess
 from functools import partial
 
 from control_plane import BIN, UNWATCHED, Api, Manifest, control_plane, operator, path_of, training_job
-from figures import in_turn, positive, print_sides
+from figures import cpu_seconds, in_turn, positive, print_sides
 
 PEER = "Indexed Job with a headless Service"
 
@@ -52,15 +52,20 @@ def directly(api: Api, jobs: int, nodes: int) -> float:
     for item in rendered["items"]:
         if item["kind"] == "Pod":
             item["metadata"]["annotations"].update(channel)
-    return api.seconds_to_pods(manifests + rendered["items"], jobs * nodes, UNWATCHED)
+    return api.seconds_to_pods(manifests, jobs * nodes, UNWATCHED, rendered["items"])
 
 
 SIDES = {"Trainyard": by_trainyard, PEER: by_indexed_job, "Trainyard's objects, created directly": directly}
 
 
-def measure(side: str, jobs: int, nodes: int) -> float:
-    with control_plane() as api, operator(api):
-        return SIDES[side](api, jobs, nodes)
+def measure(side: str, jobs: int, nodes: int, cpu: dict[str, list[float]]) -> float:
+    with control_plane() as api, operator(api) as process:
+        pids = {f"{side}: the API server": api.pid} | ({"The operator": process.pid} if side == "Trainyard" else {})
+        before = {name: cpu_seconds(pid) for name, pid in pids.items()}
+        seconds = SIDES[side](api, jobs, nodes)
+        for name, pid in pids.items():
+            cpu.setdefault(name, []).append(cpu_seconds(pid) - before[name])
+        return seconds
 
 
 def main() -> None:
@@ -68,9 +73,12 @@ def main() -> None:
     for name, default in [("jobs", 500), ("nodes", 4), ("runs", 3)]:
         parser.add_argument(f"--{name}", type=positive, default=default, help=f"default: {default}")
     options = parser.parse_args()
-    seconds = in_turn(options.runs, {side: partial(measure, side, options.jobs, options.nodes) for side in SIDES})
+    cpu: dict[str, list[float]] = {}
+    seconds = in_turn(options.runs, {side: partial(measure, side, options.jobs, options.nodes, cpu) for side in SIDES})
     print(f"\nFan-out: jobs {options.jobs}, pods of each {options.nodes}, runs {options.runs}\n")
     print_sides("Until all pods exist, s", seconds, PEER)
+    print()
+    print_sides("CPU, s", cpu, PEER)
 
 
 if __name__ == "__main__":

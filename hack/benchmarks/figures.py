@@ -1,6 +1,7 @@
 """What the benchmarks' command lines and tables share."""
 
 import argparse
+import os
 import re
 import statistics
 import sys
@@ -36,6 +37,10 @@ def in_turn(runs: int, sides: dict[str, Callable[[], float]]) -> dict[str, list[
             values[side].append(measure())
             print(f"run {number + 1} of {runs}: {side}: {values[side][-1]:.3f}", file=sys.stderr)
     return values
+
+
+def cpu_seconds(pid: int) -> float:
+    return sum(map(int, Path(f"/proc/{pid}/stat").read_text().split()[13:15])) / os.sysconf("SC_CLK_TCK")
 
 
 def memory_mib(pid: int, field: str = "VmRSS") -> float:

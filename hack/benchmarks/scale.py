@@ -9,10 +9,11 @@ import sys
 import time
 
 from control_plane import Api, control_plane, operator, path_of, training_job
-from figures import median_and_range, memory_mib, positive
+from figures import cpu_seconds, median_and_range, memory_mib, positive
 from supervisors import await_attempt, start_all
 
-SMALL, BATCH = 4, 250  # the pods of each other job, and how many of those are timed together
+SMALL = 4  # the pods of each other job
+BATCH, TIMED = 250, 40  # so many of those are created together, and timed together
 OURS, VERBS = "pods|services|events|trainingjobs", "POST|PUT|PATCH|DELETE"
 WRITES = re.compile(rf'^apiserver_request_total.*resource="(?:{OURS})".*verb="(?:{VERBS})".* (\S+)$', re.MULTILINE)
 
@@ -45,9 +46,9 @@ def play_kubelet(api: Api, nodes: int) -> tuple[list[str], str]:
 
 
 def add_jobs(api: Api, first: int, count: int) -> float:
-    """Returns the milliseconds for each."""
+    """Returns the seconds until their pods exist."""
     jobs = [training_job(f"job-{first + n}", SMALL, runPolicy={"startupTimeoutSeconds": 0}) for n in range(count)]
-    return 1000 * api.seconds_to_pods(jobs, SMALL * count) / count
+    return api.seconds_to_pods(jobs, SMALL * count)
 
 
 def writes_at_rest(api: Api) -> int:
@@ -56,8 +57,11 @@ def writes_at_rest(api: Api) -> int:
     def writes() -> int:
         return round(sum(map(float, WRITES.findall(api.call("GET", "/metrics").decode()))))
 
-    time.sleep(25)
-    before = writes()
+    settled_by = time.monotonic() + 120
+    time.sleep(20)
+    before = -1
+    while before != (before := writes()) and time.monotonic() < settled_by:
+        time.sleep(3)
     time.sleep(15)
     return writes() - before
 
@@ -65,12 +69,12 @@ def writes_at_rest(api: Api) -> int:
 async def measure(api: Api, pid: int, options: argparse.Namespace) -> dict[str, str]:
     rows = {"Memory without jobs, MiB": f"{memory_mib(pid):.0f}"}
     supervisors = await start_all(*play_kubelet(api, options.polling))
-    jobs, times = 0, []
+    jobs = 0
     for pods in options.pods:
         while (count := min(BATCH, (pods - options.polling) // SMALL - jobs)) > 0:
-            times.append(await asyncio.to_thread(add_jobs, api, jobs, count))
+            await asyncio.to_thread(add_jobs, api, jobs, count)
             jobs += count
-            print(f"{jobs} jobs: {times[-1]:.1f} ms each, {memory_mib(pid):.0f} MiB", file=sys.stderr)
+            print(f"{jobs} jobs: {memory_mib(pid):.0f} MiB", file=sys.stderr)
         rows[f"At {pods:,} pods: writes in 15 s of rest"] = str(await asyncio.to_thread(writes_at_rest, api))
         rows[f"At {pods:,} pods: memory (peak), MiB"] = f"{memory_mib(pid):.0f} ({memory_mib(pid, 'VmHWM'):.0f})"
         restarts = []
@@ -82,9 +86,13 @@ async def measure(api: Api, pid: int, options: argparse.Namespace) -> dict[str, 
             # Or the next restart would be a quick repeat, which waits on purpose.
             api.call("PATCH", f"{path_of('TrainingJob')}/large/status", {"status": {"failures": None}})
         rows[f"At {pods:,} pods: from a fault until all have the next order, s"] = median_and_range(restarts, ".2f")
-    quarter = max(len(times) // 4, 1)
-    for which, part in (("first", times[:quarter]), ("last", times[-quarter:])):
-        rows[f"Time for a job among the {which} quarter, ms"] = median_and_range(part, ".1f")
+        times, began = [], cpu_seconds(pid)
+        for _ in range(options.runs):
+            times.append(1000 / TIMED * await asyncio.to_thread(add_jobs, api, jobs, TIMED))
+            jobs += TIMED
+        rows[f"At {pods:,} pods: time for one more job, ms"] = median_and_range(times, ".1f")
+        cpu = 1000 * (cpu_seconds(pid) - began) / TIMED / options.runs
+        rows[f"At {pods:,} pods: the operator's CPU for it, ms"] = f"{cpu:.1f}"
     return rows
 
 
@@ -92,7 +100,7 @@ def main() -> None:
     parser = argparse.ArgumentParser("hack/bench scale", description=__doc__)
     parser.add_argument("--pods", type=positive, nargs="+", default=[2000, 20000], help="default: 2000 20000")
     parser.add_argument("--polling", type=positive, default=1024, help="the pods of the large job; default: 1024")
-    parser.add_argument("--runs", type=positive, default=3, help="of the restart; default: 3")
+    parser.add_argument("--runs", type=positive, default=3, help="of the restart and the further jobs; default: 3")
     options = parser.parse_args()
     if options.pods != sorted(options.pods) or options.pods[0] < options.polling + SMALL:
         parser.error("--pods must rise, and begin above --polling")

@@ -9,7 +9,7 @@ from cluster_jobs import IMAGE, SIDES, manifest
 from cluster_runs import Run, load_image
 from figures import in_turn, positive, print_sides
 
-TITLES = {"worker": "Trainyard, the worker", "script": "Trainyard, the script", "recreated": "Indexed Job, the script"}
+TITLES = {side: SIDES[side].title for side in ("worker", "script", "native")} | {"recreated": "Indexed Job, the script"}
 
 
 def measure(side: str) -> float:

@@ -131,6 +131,7 @@ static void from_json(const json& object, Spec& spec) {
   spec.worker = member(object, "worker");
   readMember(object, "command", spec.command);
   spec.distribution = distributionOf(spec, textAt(object, "distribution", "type"));
+  spec.nativeLauncher = textAt(object, "distribution", "launcher") == "Native";
   readMember(member(object, "distribution"), "options", spec.launcherOptions);
   readMember(member(object, "distribution"), "modelParallel", spec.modelParallel);
   spec.hyperparameters = member(object, "hyperparameters");

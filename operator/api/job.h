@@ -113,6 +113,7 @@ struct Spec {
   nlohmann::json worker;
   std::vector<std::string> command;
   Distribution distribution = Distribution::None;  // the default is filled in
+  bool nativeLauncher = false;
   std::vector<std::string> launcherOptions;
   std::optional<ModelParallel> modelParallel;
   nlohmann::json hyperparameters;

@@ -13,6 +13,7 @@ namespace trainyard::api {
 namespace {
 
 constexpr const char* kType = "spec.distribution.type";
+constexpr const char* kLauncher = "spec.distribution.launcher";
 constexpr const char* kOptions = "spec.distribution.options";
 constexpr const char* kModelParallel = "spec.distribution.modelParallel";
 
@@ -70,6 +71,15 @@ void checkType(const Spec& spec, Problems& problems) {
   }
 }
 
+void checkLauncher(const Spec& spec, Problems& problems) {
+  if (!spec.nativeLauncher) return;
+  if (spec.distribution != Distribution::Torchrun) {
+    problems.push_back({kLauncher, "Native takes the place of torchrun, which this job does not use; remove it"});
+  } else if (!spec.launcherOptions.empty()) {
+    problems.push_back({kLauncher, "Native does not take torchrun's options; remove either"});
+  }
+}
+
 void checkOptions(const Spec& spec, Problems& problems) {
   const auto& options = spec.launcherOptions;
   if (options.empty()) return;
@@ -122,6 +132,7 @@ void checkModelParallel(const Spec& spec, Problems& problems) {
 Problems validateDistribution(const Spec& spec) {
   Problems problems;
   checkType(spec, problems);
+  checkLauncher(spec, problems);
   checkOptions(spec, problems);
   checkRanks(spec, problems);
   if (spec.modelParallel) checkModelParallel(spec, problems);

@@ -16,6 +16,6 @@ trainyard_library(
     # Models
     endpoint_reconciler.cc package_reconciler.cc
   APART https_server.cc
-  USES common operator/api operator/kube operator/lifecycle operator/models operator/plan worker/protocol
+  USES common common/http operator/api operator/kube operator/lifecycle operator/models operator/plan worker/protocol
   LINKS CLI11::CLI11 ${PROMETHEUS_PULL_LIBRARY} ${PROMETHEUS_LIBRARY})
 trainyard_program(trainyard-operator main.cc)

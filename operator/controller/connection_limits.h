@@ -16,7 +16,7 @@ class ConnectionLimits {
 
   static constexpr std::size_t kPerAddress = 32;  // of those whose caller is not known yet
   static constexpr std::size_t kStrangers = 512;  // the same, from all addresses
-  static constexpr std::size_t kPerCaller = 8;    // a supervisor uses two
+  static constexpr std::size_t kPerCaller = 8;    // a supervisor uses one, and may leave dead ones behind
 
   // Both return a connection that the server must close, and call closed() for.
   std::optional<Id> opened(Id id, const std::string& address);

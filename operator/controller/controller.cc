@@ -1,5 +1,7 @@
 #include "operator/controller/controller.h"
 
+#include <malloc.h>
+
 #include "operator/controller/channel.h"
 #include "operator/controller/leader.h"
 #include "operator/controller/stop_signal.h"
@@ -54,6 +56,7 @@ class Replica {
     for (auto pause = step(); election_.role() != Role::Deposed; pause = step()) {
       if (election_.role() == Role::Leader && !starter.joinable()) starter = std::jthread([this] { lead(); });
       if (awaitStopSignal(pause)) handOver();
+      malloc_trim(0);  // or what a burst of work has freed would stay with the process
     }
     spdlog::critical("Lease {}/{} is no longer this replica's; exiting", options_.namespaceName, options_.lease);
     std::_Exit(1);

@@ -62,7 +62,7 @@ Exchange::News Exchange::receive(const JobId& job, const std::string& pod, Heard
     answer(order, 0ms);
     return News::None;
   }
-  // The supervisor gets back the connection on which its last report waits.
+  // Its last report may still wait, on a connection that it has given up.
   if (seat.waiting) std::exchange(seat.waiting, nullptr)(order, 0ms);
   const News news = compare(seat.heard, heard);
   const Heard& old = seat.heard;

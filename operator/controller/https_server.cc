@@ -1,4 +1,3 @@
-// Boost.Beast rather than cpprestsdk, whose listener cannot bound a request and sets up TLS anew for each connection.
 // clang-format off
 #include <utility>  // Boost.Asio 1.74 needs it first
 // clang-format on
@@ -144,8 +143,15 @@ class Session : public std::enable_shared_from_this<Session> {
     // The parser's limits do not cover a chunk's header.
     if ((error && error != http::error::need_more) || received_.size() > 2 * kMaxHeaderBytes) return close();
     if (parser_->is_done()) return dispatch();
-    whenReady(tcp::socket::wait_read, &Session::receive);
+    listen();
   }
+
+  void listen() {
+    if (!std::exchange(listening_, true)) whenReady(tcp::socket::wait_read, &Session::receive);
+  }
+
+  // The next request has begun, so the one in hand is held no longer.
+  bool overtaken() const { return !received_.empty(); }
 
   // One record, so that a client who sends without end holds up no other.
   void receive() {
@@ -153,8 +159,10 @@ class Session : public std::enable_shared_from_this<Session> {
     ERR_clear_error();
     const int count = SSL_read(tls_.get(), record.data(), record.size());
     if (!succeeded(count, &Session::receive)) return;
+    listening_ = false;
     received_.append(record.data(), count);
-    parse();
+    if (parser_) return parse();
+    delay_.cancel();
   }
 
   void send() {
@@ -187,10 +195,11 @@ class Session : public std::enable_shared_from_this<Session> {
     if (awaits(number) && !response.caller.empty() && !std::exchange(identified_, true))
       evict(shared_.limits.identified(id_, response.caller));
     if (!awaits(number)) return;
-    if (response.delay == 0ms) return answer(response);
+    if (response.delay == 0ms || overtaken()) return answer(response);
+    listen();
     delay_.expires_after(response.delay);
     delay_.async_wait([self = shared_from_this(), number, response](Error cancelled) {
-      if (!cancelled && self->awaits(number)) self->answer(response);
+      if ((!cancelled || self->overtaken()) && self->awaits(number)) self->answer(response);
     });
   }
 
@@ -220,8 +229,9 @@ class Session : public std::enable_shared_from_this<Session> {
   const ConnectionLimits::Id id_;
   std::string address_;
   bool identified_ = false;
+  bool listening_ = false;
   std::string received_;
-  std::unique_ptr<http::request_parser<http::string_body>> parser_;
+  std::unique_ptr<http::request_parser<http::string_body>> parser_;  // none while a request is in hand
   std::string response_;
   std::uint64_t answered_ = 0;  // so far, which is also the number of the request in hand
   bool keepAlive_ = false;

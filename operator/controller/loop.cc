@@ -13,13 +13,33 @@ Loop::Loop(const char* resource, kube::WorkQueue& queue, Telemetry& telemetry, R
       queue_(queue),
       telemetry_(telemetry),
       ready_(std::move(ready)),
-      reconcile_(std::move(reconcile)),
-      threads_(queue.threads()) {
-  for (auto& thread : threads_) thread = std::jthread([this](const std::stop_token& stop) { work(stop); });
+      reconcile_(std::move(reconcile)) {
+  addThread();
 }
 
-void Loop::work(const std::stop_token& stop) {
-  while (const auto key = queue_.take(stop)) {
+Loop::~Loop() {
+  {
+    const std::lock_guard lock(mutex_);
+    stop_.request_stop();
+  }
+  threads_.clear();
+}
+
+void Loop::addThread() {
+  const std::lock_guard lock(mutex_);
+  if (!stop_.stop_requested() && threads_.size() < queue_.threads()) threads_.emplace_back([this] { work(); });
+}
+
+// One is always left to wait. Threads start only as they are needed, since each keeps a stack and a cache of memory.
+std::optional<std::string> Loop::take() {
+  ++waiting_;
+  auto key = queue_.take(stop_.get_token());
+  if (--waiting_ == 0) addThread();
+  return key;
+}
+
+void Loop::work() {
+  while (const auto key = take()) {
     if (!ready_(*key)) {
       queue_.add(*key, 200ms);
       queue_.done(*key);

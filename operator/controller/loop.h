@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <thread>
 #include <vector>
 
@@ -25,17 +26,23 @@ class Loop {
 
   // `resource` is for logs and metrics.
   Loop(const char* resource, kube::WorkQueue& queue, Telemetry& telemetry, Ready ready, Reconcile reconcile);
+  ~Loop();
 
   std::pair<const std::string, std::size_t> depth() const { return {resource_, queue_.depth()}; }
 
  private:
-  void work(const std::stop_token& stop);
+  void addThread();
+  std::optional<std::string> take();
+  void work();
 
   const char* resource_;
   kube::WorkQueue& queue_;
   Telemetry& telemetry_;
   const Ready ready_;
   const Reconcile reconcile_;
+  std::atomic<int> waiting_ = 0;
+  std::stop_source stop_;
+  std::mutex mutex_;  // guards the threads
   std::vector<std::jthread> threads_;
 };
 

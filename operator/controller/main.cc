@@ -12,7 +12,7 @@
 
 namespace {
 
-// Each training pod keeps up to two connections.
+// Each training pod keeps a connection.
 void allowManyConnections() {
   rlimit files{};
   if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
@@ -41,6 +41,7 @@ int main(int argc, char** argv) {
   allowManyConnections();
   // An arena for each of its many threads would each keep its own peak.
   mallopt(M_ARENA_MAX, 1);
+  mallopt(M_MXFAST, 0);
 
   controller::Options options{.version = TRAINYARD_VERSION};
   std::string level = "info";

@@ -1,5 +1,7 @@
 #include "operator/controller/report_endpoint.h"
 
+#include "common/http/socket.h"
+
 namespace trainyard::controller {
 namespace {
 
@@ -91,6 +93,7 @@ bool ReportEndpoint::takeReport(const Caller& caller, const std::string& body, c
     reply({400, std::string(error.what()) + "\n", 0ms, caller.podUid});
     return true;
   }
+  if (!http::isIpAddress(heard.report.address)) heard.report.address.clear();
   const auto news = exchange_.receive(*id, caller.pod, std::move(heard), answer);
   if (news != Exchange::News::None) queue_.add(id->key, news == Exchange::News::State ? 0s : kProgressInterval);
   return true;

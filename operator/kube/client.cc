@@ -23,9 +23,26 @@ const json& Result::expect(const std::string& doing) const {
   return object;
 }
 
+json parseLean(std::string_view text, int depth) {
+  constexpr std::string_view kKey = R"("managedFields":[)";
+  std::size_t start = 0;
+  for (std::size_t at = 0, level = 0; at < text.size(); ++at) {
+    const char letter = text[at];
+    if (letter == '"') {
+      if (start == 0 && std::cmp_equal(level, depth) && text.substr(at).starts_with(kKey)) start = at + kKey.size();
+      for (++at; at < text.size() && text[at] != '"'; ++at) at += text[at] == '\\' ? 1 : 0;
+    } else if (letter == '{' || letter == '[') {
+      ++level;
+    } else if ((letter == '}' || letter == ']') && std::cmp_equal(--level, depth) && start != 0) {
+      return json::parse(std::string(text.substr(0, start)).append(text.substr(at)), nullptr, false);
+    }
+  }
+  return json::parse(text, nullptr, false);
+}
+
 Result resultOf(const Response& response) {
   if (response.status == 0) return {.error = response.body};
-  Result result{.status = response.status, .object = json::parse(response.body, nullptr, false)};
+  Result result{.status = response.status, .object = parseLean(response.body, 2)};
   if (result.ok() && !result.object.is_object()) return {.error = "the answer is not a JSON object"};
   if (!result.ok()) {
     result.error = textAt(result.object, "message");

@@ -44,6 +44,10 @@ struct Result {
   const nlohmann::json& expect(const std::string& doing) const;
 };
 
+// Empties the first managedFields that lie `depth` objects deep, which nobody here reads and which are half of the
+// work. What is not JSON gives a discarded value.
+nlohmann::json parseLean(std::string_view text, int depth);
+
 Result resultOf(const Response& response);
 
 // After a 429, or a 503 with Retry-After: how long the server wants to be left alone, from a second to five minutes.

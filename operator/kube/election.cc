@@ -130,11 +130,9 @@ void Election::release() {
 }
 
 // Not through Client: a request on a dead connection must be given up while there is time for another.
-Result Election::ask(const Request& request) {
-  auto answer = transport_.send(request);
-  if (answer.wait_for(milliseconds(options_.duration) / 3) != std::future_status::ready)
-    return {.error = "the API server does not answer in time"};
-  const Response response = answer.get();
+Result Election::ask(Request request) {
+  request.limit = milliseconds(options_.duration) / 3;
+  const Response response = transport_.send(request).get();
   askedToWait_ = std::max(askedToWait_, pauseAskedBy(response).value_or(0s));
   return resultOf(response);
 }

@@ -49,7 +49,7 @@ class Election {
   void campaign();
   void renew();
   Result claim(nlohmann::json lease);
-  Result ask(const Request& request);
+  Result ask(Request request);
   void complain(const Result& result);
 
   Transport& transport_;

@@ -13,9 +13,7 @@ class FencedTransport : public Transport {
 
   std::future<Response> send(const Request& request) override {
     if (request.method == "GET" || mayWrite_()) return inner_.send(request);
-    std::promise<Response> refusal;
-    refusal.set_value({.body = "not sent, since the operator does not hold its lease"});
-    return refusal.get_future();
+    return ready({.body = "not sent, since the operator does not hold its lease"});
   }
 
   Response stream(const std::string& path, const std::function<bool(std::string_view)>& onLine,

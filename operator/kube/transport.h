@@ -17,6 +17,7 @@ struct Request {
   std::string path;  // with its query, already escaped
   std::string body;
   std::string contentType = "application/json";
+  std::chrono::milliseconds limit = std::chrono::seconds(30);  // for the whole answer
 };
 
 struct Response {
@@ -25,11 +26,18 @@ struct Response {
   std::optional<std::chrono::seconds> retryAfter;  // its Retry-After header; 0 if that is no number
 };
 
+inline std::future<Response> ready(Response response) {
+  std::promise<Response> promise;
+  promise.set_value(std::move(response));
+  return promise.get_future();
+}
+
 // Safe to use from many threads. Failures are responses, not exceptions.
 class Transport {
  public:
   virtual ~Transport() = default;
 
+  // The request is on its way when this returns. The future may be a deferred one, which only `get` completes.
   virtual std::future<Response> send(const Request& request) = 0;
 
   // GETs `path`. If the status is 200, passes on each complete line until the stream ends, `onLine` returns false or

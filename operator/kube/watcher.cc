@@ -83,7 +83,7 @@ std::string Watcher::list() {
 std::string Watcher::watch(const std::stop_token& stop) {
   std::string error;
   const auto onLine = [&](std::string_view line) {
-    const json event = json::parse(line, nullptr, false);
+    const json event = parseLean(line, 3);
     const std::string type = textAt(event, "type");
     const json& object = member(event, "object");
     const std::string version = textAt(object, "metadata", "resourceVersion");

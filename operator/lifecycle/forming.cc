@@ -3,6 +3,7 @@
 #include "operator/lifecycle/cause.h"
 #include "operator/lifecycle/queueing.h"
 #include "operator/lifecycle/turn.h"
+#include "operator/lifecycle/waiting.h"
 
 namespace trainyard::lifecycle {
 namespace {
@@ -59,8 +60,11 @@ void form(Turn& turn) {
   nameMembers(turn);
   turn.next.order = {.attempt = status.attempt};
   if (sameSpec) return;  // the reason for the release stands until there is news
-  turn.announce(false, before == Phase::New ? "Accepted" : "Resumed",
-                "Creating " + counted(status.members.size(), "pod") + " with image " + status.resolved.image);
+  // What the next turn would say, which then has nothing to write.
+  turn.say(explainWait(Members(status.members.size()), status.attempt, turn.seen.now, turn.seen.now).message);
+  turn.next.events.push_back(
+      {false, before == Phase::New ? "Accepted" : "Resumed",
+       api::statusLine("Creating " + counted(status.members.size(), "pod") + " with image " + status.resolved.image)});
   if (!plan.warnings.empty()) turn.next.events.push_back({true, "Doubtful", listed(plan.warnings)});
 }
 

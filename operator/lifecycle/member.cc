@@ -64,8 +64,13 @@ std::optional<Time> Member::verdictDueAt() const {
   return toldToGo(*this) && !explained ? std::optional(heardAt + kWaitForVerdict) : std::nullopt;
 }
 
+std::string Member::address() const {
+  if (!pod) return "";
+  return pod->ip.empty() && report ? report->address : pod->ip;
+}
+
 bool Member::readyFor(int attempt) const {
-  return !lost() && !pod->ip.empty() && report && !report->preparing && report->attempt < attempt &&
+  return !lost() && !address().empty() && report && !report->preparing && report->attempt < attempt &&
          report->state != State::Running && report->state != State::Stopping;
 }
 

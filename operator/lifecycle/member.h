@@ -61,6 +61,9 @@ struct Member {
   // to wait for Kubernetes to say which; none if it has.
   std::optional<Time> verdictDueAt() const;
 
+  // Empty if neither Kubernetes nor its supervisor has told it yet.
+  std::string address() const;
+
   // It has an address, has spoken, and runs nothing.
   bool readyFor(int attempt) const;
 

@@ -17,7 +17,7 @@ void keepRunning(Turn& turn) {
   order = {.action = Action::Run,
            .attempt = turn.attempt(),
            .hangSeconds = static_cast<int>(turn.policy().hangTimeout.count())};
-  for (const Member& member : turn.members()) order.peers.push_back(member.pod ? member.pod->ip : "");
+  for (const Member& member : turn.members()) order.peers.push_back(member.address());
   const std::string silence = explainSilence(turn.members(), turn.seen.now);
   const std::string doing = turn.status().uploading
                                 ? "Trained"

@@ -7,6 +7,7 @@
 #include "common/text.h"
 #include "operator/api/names.h"
 #include "operator/plan/runners.h"
+#include "worker/protocol/messages.h"
 
 namespace trainyard::plan {
 namespace {
@@ -79,8 +80,9 @@ void setLaunch(json& trainer, const Launch& launch) {
       env.push_back({{"name", name}, {"value", doubleDollars(value)}});
     }
   }
+  env.push_back({{"name", protocol::kAddressVariable}, {"valueFrom", {{"fieldRef", {{"fieldPath", "status.podIP"}}}}}});
   for (const json& variable : userEnv) env.push_back(variable);  // last, so that theirs can refer to ours
-  writeMember(trainer, "env", env);
+  trainer["env"] = env;
 
   args.emplace_back("--");
   append(args, commandLine(launch, userEnv));

@@ -70,7 +70,8 @@ Words torchrunLine(const Launch& launch, const nlohmann::json& env) {
   const bool precompile = std::any_of(env.begin(), env.end(), [](const nlohmann::json& variable) {
     return textAt(variable, "name") == "RUN_NEURON_PARALLEL_COMPILE" && textAt(variable, "value") == "1";
   });
-  Words line = precompile ? Words{"neuron_parallel_compile", "torchrun"} : Words{"torchrun"};
+  Words line{launch.job.spec.nativeLauncher ? kLauncher : "torchrun"};
+  if (precompile) line = {"neuron_parallel_compile", "torchrun"};
   append(line, torchrunFlags(launch));
   append(line, torchrunProgram(launch.script));
   return line;

@@ -141,7 +141,15 @@ class Job:
                 pytest.fail(f"the job finished before {what}\n{self.describe()}")
             return None
 
-        return until(probe, what, self.describe)
+        status = until(probe, what, self.describe)
+        if (
+            status.get("phase") == "Running"
+        ):  # a job can be quicker than its kubelets, whose word most tests go on to read
+            until(lambda: all(pod["status"]["phase"] != "Pending" for pod in self.members(status)), "its pods' status")
+        return status
+
+    def members(self, status):
+        return [pod for pod in self.pods() if name_of(pod) in status["members"]]
 
     def until_phase(self, phase):
         return self.until(lambda status: status.get("phase") == phase, f"the phase {phase}")

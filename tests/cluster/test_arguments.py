@@ -26,14 +26,15 @@ def test_the_arguments_of_a_command_arrive_byte_for_byte(namespace):
         assert (folder / rank).read_bytes() == "".join(f"{argument}\0" for argument in AWKWARD).encode()
 
 
-def test_the_arguments_of_a_script_arrive_byte_for_byte_through_torchrun(namespace, pytorch):
+@pytest.mark.parametrize("launcher", ["Image", "Native"])
+def test_the_arguments_of_a_script_arrive_byte_for_byte_through_either_launcher(namespace, pytorch, launcher):
     folder = make_claim(namespace, "record")
     code = "import json, os, sys; json.dump(sys.argv[1:], open('/opt/ml/checkpoints/' + os.environ['RANK'], 'w'))"
     create(namespace, {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "code"}, "data": {"a.py": code}})
     script = {"entryPoint": "a.py", "args": AWKWARD, "source": {"configMapName": "code"}}
     spec = {"nodes": 2, "script": script, "env": pytorch["env"] + ENV, "checkpoints": {"claimName": "record"}}
 
-    Job.submit(namespace, pytorch | spec).until_phase("Succeeded")
+    Job.submit(namespace, pytorch | spec | {"distribution": {"launcher": launcher}}).until_phase("Succeeded")
 
     for rank in "01":
         assert json.loads((folder / rank).read_text()) == AWKWARD

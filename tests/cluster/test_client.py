@@ -96,8 +96,8 @@ def test_each_kind_of_credential_works(admin, tmp_path, way):
 def test_a_server_that_is_not_the_expected_one_and_bad_credentials_are_plain_errors(admin, tmp_path):
     cluster, user = admin
     for server, client, words in [
-        (cluster | {"certificate-authority-data": user["client-certificate-data"]}, user, "verify failed"),
-        (cluster | {"tls-server-name": "another"}, user, "verify failed"),
+        (cluster | {"certificate-authority-data": user["client-certificate-data"]}, user, "certificate refused"),
+        (cluster | {"tls-server-name": "another"}, user, "certificate refused"),
         (cluster | {"certificate-authority-data": "Q0E="}, user, "not valid PEM"),
         (cluster, {"token": "wrong"}, "Unauthorized"),
     ]:

@@ -1,10 +1,12 @@
 """The operator's side of the attempt protocol, on loopback."""
 
 import json
+import select
 import socket
 import ssl
 import subprocess
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -96,7 +98,7 @@ class StandIn:
                 socket.socket.shutdown(connection, socket.SHUT_RDWR)
         self.answer_with(503)
 
-    def _answer(self, report: Json, token: str) -> tuple[int, Json]:
+    def _answer(self, report: Json, token: str, overtaken: Callable[[], bool]) -> tuple[int, Json]:
         def is_news() -> bool:
             held = (report["heldAction"], report["heldAttempt"])
             return (self._order["action"], self._order["attempt"]) != held or self._order != self._given
@@ -108,9 +110,9 @@ class StandIn:
             self.reports.append(report)
             self.reports.sort(key=lambda each: each["sequence"])
             self._changed.notify_all()
-            self._changed.wait_for(
-                lambda: is_news() or self.reports[-1] is not report or self._status != 200, self._longest_poll
-            )
+            until = time.monotonic() + self._longest_poll
+            while not (is_news() or self._status != 200 or overtaken() or time.monotonic() > until):
+                self._changed.wait(0.01)
             self._given = self._order
             return self._status, self._order
 
@@ -120,6 +122,7 @@ class StandIn:
         class Handler(BaseHTTPRequestHandler):
             protocol_version = "HTTP/1.1"
             disable_nagle_algorithm = True
+            rbufsize = 0  # so that the next request stays on the socket
 
             def setup(self) -> None:
                 self.request = stand_in._tls.wrap_socket(self.request, server_side=True, do_handshake_on_connect=False)
@@ -132,8 +135,16 @@ class StandIn:
 
             def do_POST(self) -> None:
                 assert self.path == "/v1/report"
-                report = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-                status, order = stand_in._answer(report, self.headers["Authorization"])
+                text = b""
+                while missing := int(self.headers["Content-Length"]) - len(text):
+                    if not (more := self.rfile.read(missing)):
+                        raise ConnectionError
+                    text += more
+                status, order = stand_in._answer(
+                    json.loads(text),
+                    self.headers["Authorization"],
+                    lambda: bool(select.select([self.request], [], [], 0)[0]),
+                )
                 body = json.dumps(order).encode() if status == 200 else b"not the leader"
                 self.send_response(status)
                 self.send_header("Content-Length", str(len(body)))

@@ -12,7 +12,7 @@ from run.stand_in import Identity, StandIn, make_identity
 UNTIL_TOLD = ["sh", "-c", "echo started; until [ -e finish ]; do sleep 0.02; done"]
 
 
-def test_two_kept_connections_carry_few_requests(start: StartPod) -> None:
+def test_one_kept_connection_carries_few_requests(start: StartPod) -> None:
     began = time.monotonic()
     pod = start(["sh", "-c", "for i in $(seq 100); do echo loss=$i; sleep 0.01; done"], r"--metric=loss=loss=(\d+)")
     for attempt in (1, 2):
@@ -22,7 +22,7 @@ def test_two_kept_connections_carry_few_requests(start: StartPod) -> None:
     assert len(set(sequences)) == len(sequences)
     # The first poll, a few for each attempt, and metrics once a second.
     assert len(sequences) <= 1 + 2 * 4 + (time.monotonic() - began)
-    assert len(pod.operator.connections) == 2
+    assert len(pod.operator.connections) == 1
 
 
 def test_a_change_overtakes_a_held_poll(start: StartPod, identity: Identity) -> None:
@@ -31,7 +31,7 @@ def test_a_change_overtakes_a_held_poll(start: StartPod, identity: Identity) -> 
     pod.operator.until(lambda report: (report["state"], report["heldAction"]) == ("Running", "Run"))
     (pod.folder / "finish").touch()
     assert pod.operator.ended()["state"] == "Succeeded"
-    assert len(pod.operator.connections) == 2  # so the held poll was not given up on
+    assert len(pod.operator.connections) == 1  # so the held poll was not given up on
 
 
 def test_the_token_is_read_for_each_request(start: StartPod) -> None:
@@ -72,7 +72,7 @@ def test_a_standby_beside_a_leader_is_not_worth_a_word(start: StartPod, identity
     assert "operator" not in pod.log()
 
 
-def test_a_throttled_report_is_sent_again_on_the_same_connections(start: StartPod) -> None:
+def test_a_throttled_report_is_sent_again_on_the_same_connection(start: StartPod) -> None:
     pod = start(UNTIL_TOLD)
     pod.operator.run()
     pod.operator.until(lambda report: (report["state"], report["heldAction"]) == ("Running", "Run"))
@@ -80,7 +80,7 @@ def test_a_throttled_report_is_sent_again_on_the_same_connections(start: StartPo
     (pod.folder / "finish").touch()
     report = pod.operator.ended()
     pod.printed("answered 429")
-    assert (report["state"], len(pod.operator.connections)) == ("Succeeded", 2)
+    assert (report["state"], len(pod.operator.connections)) == ("Succeeded", 1)
 
 
 def test_a_replica_that_never_answers_is_given_up_for_another(start: StartPod, identity: Identity) -> None:

@@ -127,7 +127,7 @@ def test_a_second_interrupt_ends_ranks_that_ignore_the_first(tmp_path: Path) -> 
 
 
 def test_ranks_do_not_outlive_a_killed_launcher(tmp_path: Path) -> None:
-    with closing(Running(tmp_path, native(2, "echo pid $$; exec sleep 600")[1:])) as launcher:
+    with closing(Running(tmp_path, native(2, "echo pid $$$$; exec sleep 600")[1:])) as launcher:
         pids = [int(pid) for pid in launcher.printed(r"^pid (\d+)", 2)]
         os.kill(launcher.process.pid, signal.SIGKILL)
         eventually(lambda: all(map(is_gone, pids)))

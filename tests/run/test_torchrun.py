@@ -55,7 +55,18 @@ def test_the_native_launcher_sets_torchruns_variables(tmp_path: Path) -> None:
         folder.mkdir()
         environment = ENVIRONMENT | {"PET_NPROC_PER_NODE": "2", "PYTHON_EXEC": sys.executable, "TMPDIR": str(tmp_path)}
         nodes = [
-            subprocess.Popen([launcher, *flags, "--node_rank", node, script, folder, "x${local_rank}"], env=environment)
+            subprocess.Popen(
+                [
+                    launcher,
+                    *flags,
+                    "--node_rank",
+                    node,
+                    script,
+                    folder,
+                    "x${local_rank} $local_rank $local_ranks $$ $${local_rank} $",
+                ],
+                env=environment,
+            )
             for node in "01"
         ]
         try:

@@ -89,6 +89,7 @@ std::string encode(const Report& report) {
   if (report.preparing) object["preparing"] = true;
   if (report.trained) object["trained"] = true;
   writeMember(object, "activity", report.activity);
+  writeMember(object, "address", report.address);
   return dumpLossy(object);
 }
 
@@ -126,6 +127,7 @@ Report decodeReport(std::string_view text) {
     readMember(object, "preparing", report.preparing);
     readMember(object, "trained", report.trained);
     readMember(object, "activity", report.activity);
+    readMember(object, "address", report.address);
     report.heldAction = named<Action>(kActions, textAt(object, "heldAction")).value_or(Action::Wait);
     readMember(object, "heldAttempt", report.heldAttempt);
     return report;

@@ -2,7 +2,8 @@
 // gain fields, and readers ignore the fields they do not know.
 //
 // A supervisor POSTs its whole state as a Report and gets its Order. If that is the order it already holds, the
-// answer waits until the order changes, a later report of the same pod arrives, or kLongestPoll has passed.
+// answer waits until the order changes, a later report of the same pod arrives, or kLongestPoll has passed. That
+// later report follows on the same connection, without waiting for the answer.
 #pragma once
 
 #include <chrono>
@@ -25,6 +26,8 @@ inline constexpr std::chrono::seconds kLongestPoll{10};
 inline constexpr const char* kTokenFile = "token";
 inline constexpr const char* kAuthorityFile = "ca.crt";
 inline constexpr const char* kAddressFile = "address";  // "10.0.0.1:443" or "[fd00::1]:443", never a name
+
+inline constexpr const char* kAddressVariable = "TRAINYARD_POD_IP";
 
 inline constexpr std::size_t kMaxReportBytes = 65536;
 inline constexpr std::size_t kMaxTerminationBytes = 4096;  // the kubelet cuts what is longer
@@ -102,6 +105,7 @@ struct Report {
   bool preparing = false;
   bool trained = false;  // Running: its processes have succeeded, and only the upload is left
   std::string activity;  // one line on the transfer or installation under way, or on why it is being tried again
+  std::string address;   // the pod's IP, which its status may show only a second later
 
   bool operator==(const Report&) const = default;
 };

@@ -1,11 +1,13 @@
 #include "worker/run/channel.h"
 
+#include <poll.h>
 #include <sys/eventfd.h>
 
 #include <algorithm>
 #include <tuple>
 #include <utility>
 
+#include "common/text.h"
 #include "worker/run/report_text.h"
 
 namespace trainyard::run {
@@ -18,25 +20,35 @@ using protocol::Report;
 constexpr auto kComplaintInterval = 30s;
 constexpr auto kFlushLimit = 1s;
 constexpr auto kFlushAnswerLimit = 100ms;  // the operator may well hold the last report like any other
+constexpr std::size_t kMaxUnanswered = 2;
+constexpr int kStandby = 503;
+
+std::string podAddress() {
+  const char* address = std::getenv(protocol::kAddressVariable);
+  return address == nullptr ? "" : address;
+}
+
+Descriptor newFlag() { return Descriptor(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)); }
 
 }  // namespace
 
 Channel::Channel(const std::string& directory, Report first, Console& console)
     : console_(console),
-      arrived_(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)),
-      connections_{HttpsConnection(directory), HttpsConnection(directory)},
-      report_(std::move(first)) {
-  for (std::size_t lane = 0; lane < threads_.size(); ++lane) threads_[lane] = std::thread(&Channel::serve, this, lane);
-}
+      address_(podAddress()),
+      arrived_(newFlag()),
+      changed_(newFlag()),
+      closed_(newFlag()),
+      connection_(directory, closed_.get()),
+      report_(std::move(first)),
+      thread_(&Channel::serve, this) {}
 
 Channel::~Channel() {
   {
     const std::lock_guard lock(mutex_);
     closing_ = true;
   }
-  changed_.notify_all();
-  for (auto& connection : connections_) connection.cancel();
-  for (auto& thread : threads_) thread.join();
+  for (const Descriptor* flag : {&changed_, &closed_}) ::eventfd_write(flag->get(), 1);
+  thread_.join();
 }
 
 void Channel::publish(const Report& report, Time failedAt, Time silentSince) {
@@ -53,7 +65,7 @@ void Channel::publish(const Report& report, Time failedAt, Time silentSince) {
   report_ = report;
   failedAt_ = failedAt;
   silentSince_ = silentSince;
-  if (schedule_.due() != due) changed_.notify_all();
+  if (schedule_.due() != due) ::eventfd_write(changed_.get(), 1);
 }
 
 std::vector<Order> Channel::takeOrders() {
@@ -67,84 +79,91 @@ Report Channel::flush() {
   std::unique_lock lock(mutex_);
   const std::uint64_t wanted = lastSequence_ + 1;
   schedule_.stateChanged();
-  changed_.notify_all();
-  changed_.wait_for(lock, kFlushLimit, [&] { return lastWritten_ >= wanted; });
-  changed_.wait_for(lock, kFlushAnswerLimit, [&] { return lastFinished_ >= wanted; });
+  ::eventfd_write(changed_.get(), 1);
+  advanced_.wait_for(lock, kFlushLimit, [&] { return lastWritten_ >= wanted; });
+  advanced_.wait_for(lock, kFlushAnswerLimit, [&] { return lastFinished_ >= wanted; });
   return current(Clock::now());
 }
 
-void Channel::serve(std::size_t lane) {
-  HttpsConnection& connection = connections_[lane];
+void Channel::serve() {
   std::unique_lock lock(mutex_);
-  while (waitForTurn(lane, lock)) {
-    lastSequence_ = schedule_.send(Clock::now());
-    lastLane_ = lane;
-    busy_[lane] = true;
-    changed_.notify_all();
-    const Report report = current(Clock::now());
-    if (std::exchange(suspect_[lane], false)) connection.close();
-    const bool reused = connection.isOpen();
-    lock.unlock();
-
-    std::optional<Order> order;
-    std::optional<Refusal> refusal;
-    std::string problem;
+  while (!closing_) {
+    eventfd_t count = 0;
+    ::eventfd_read(changed_.get(), &count);
+    const Time due = unanswered_.size() < kMaxUnanswered ? schedule_.due() : kNever;
     try {
-      connection.send(requestBody(report));
-      lock.lock();
-      lastWritten_ = std::max(lastWritten_, report.sequence);
-      lock.unlock();
-      changed_.notify_all();
-      order = protocol::decodeOrder(connection.receive());
-    } catch (const Refusal& error) {
-      refusal = error;
-      problem = error.what();
+      due <= Clock::now() ? send(lock) : receive(lock, due);
     } catch (const std::exception& error) {
-      problem = error.what();
-    }
-
-    lock.lock();
-    busy_[lane] = false;
-    if (order) {
-      take(report, *order);
-    } else if (refusal && refusal->status == Refusal::kTooManyRequests) {
-      schedule_.throttled(Clock::now(), refusal->retryAfter);
-      complain(problem);
-    } else if (refusal && refusal->status == Refusal::kUnavailable) {
-      if (!schedule_.metStandby(report.sequence, Clock::now())) complain(problem);
-    } else if (reused && !connection.isOpen()) {
+      if (!lock) lock.lock();
       // A kept connection may simply have been closed while idle. Only a new one tells.
-      suspect_[1 - lane] = true;
-      if (report.sequence == lastSequence_) schedule_.stateChanged();
-      continue;
-    } else {
-      schedule_.failed(report.sequence, Clock::now());
-      complain(problem);
+      if (reused_ && !connection_.isOpen()) {
+        unanswered_.clear();
+        schedule_.stateChanged();
+        continue;
+      }
+      fail(error.what());
     }
-    lastWritten_ = std::max(lastWritten_, report.sequence);
-    lastFinished_ = std::max(lastFinished_, report.sequence);
-    changed_.notify_all();
+    advanced_.notify_all();
   }
 }
 
-// The lanes take turns, so that neither connection is closed as idle and a failure never waits for a handshake.
-bool Channel::waitForTurn(std::size_t lane, std::unique_lock<std::mutex>& lock) {
-  changed_.notify_all();
-  while (!closing_) {
-    const Time due = lane != lastLane_ || busy_[1 - lane] ? schedule_.due() : kNever;
-    if (due <= Clock::now()) return true;
-    if (due == kNever) {
-      changed_.wait(lock);
-    } else {
-      changed_.wait_until(lock, due);
-    }
+void Channel::send(std::unique_lock<std::mutex>& lock) {
+  lastSequence_ = schedule_.send(Clock::now());
+  const std::string body = requestBody(unanswered_.emplace_back(current(Clock::now())));
+  reused_ = connection_.isOpen();
+  lock.unlock();
+  connection_.send(body);
+  lock.lock();
+  lastWritten_ = lastSequence_;
+}
+
+void Channel::receive(std::unique_lock<std::mutex>& lock, Time until) {
+  const bool expecting = !unanswered_.empty();
+  lock.unlock();
+  std::optional<http::Answer> answer;
+  if (expecting) {
+    answer = connection_.receive(until, changed_.get());
+  } else {
+    const auto pause = std::chrono::ceil<std::chrono::milliseconds>(until - Clock::now());
+    pollfd flag{changed_.get(), POLLIN, 0};
+    ::poll(&flag, 1, static_cast<int>(std::clamp<std::chrono::milliseconds>(pause, 0ms, 1min).count()));
   }
-  return false;
+  lock.lock();
+  if (answer) settle(*answer);
+}
+
+void Channel::settle(const http::Answer& answer) {
+  const Report sent = std::move(unanswered_.front());
+  unanswered_.pop_front();
+  lastFinished_ = sent.sequence;
+  const std::string reason = shorten(answer.body.substr(0, answer.body.find_first_of("\r\n")), 200);
+  const std::string refusal =
+      connection_.address() + " answered " + std::to_string(answer.status) + (reason.empty() ? "" : ": ") + reason;
+  if (answer.status == 200) {
+    take(sent, protocol::decodeOrder(answer.body));
+    if (!connection_.isOpen() && !unanswered_.empty()) schedule_.stateChanged();
+  } else if (answer.status == kTooManyRequests) {
+    schedule_.throttled(Clock::now(), answer.retryAfter.value_or(0s));
+    complain(refusal);
+  } else if (answer.status == kStandby) {
+    if (!schedule_.metStandby(Clock::now())) complain(refusal);
+  } else {
+    fail(refusal);
+  }
+  if (!connection_.isOpen()) unanswered_.clear();
+}
+
+void Channel::fail(const std::string& problem) {
+  if (!connection_.isOpen()) unanswered_.clear();
+  schedule_.failed(Clock::now());
+  complain(problem);
+  lastWritten_ = lastFinished_ = lastSequence_;
 }
 
 Report Channel::current(Time now) const {
   Report report = withAges(report_, failedAt_, silentSince_, now);
   report.sequence = lastSequence_;
+  report.address = address_;
   report.heldAction = held_.action;
   report.heldAttempt = held_.attempt;
   return report;
@@ -152,7 +171,7 @@ Report Channel::current(Time now) const {
 
 void Channel::take(const Report& sent, const Order& order) {
   const bool news = order.action != sent.heldAction || order.attempt != sent.heldAttempt;
-  if (!schedule_.answered(sent.sequence, news)) return;
+  schedule_.answered(sent.sequence, news);
   if (std::exchange(complained_, false)) console_.say("the operator can be reached again");
   if (order == held_) return;
   held_ = order;

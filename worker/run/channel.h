@@ -1,7 +1,7 @@
 #pragma once
 
-#include <array>
 #include <condition_variable>
+#include <deque>
 #include <mutex>
 #include <thread>
 #include <vector>
@@ -9,8 +9,8 @@
 #include "common/descriptor.h"
 #include "worker/protocol/messages.h"
 #include "worker/run/console.h"
-#include "worker/run/https_connection.h"
 #include "worker/run/link.h"
+#include "worker/run/operator_connection.h"
 #include "worker/run/poll_schedule.h"
 
 namespace trainyard::run {
@@ -28,27 +28,32 @@ class Channel : public Link {
   protocol::Report flush() override;
 
  private:
-  void serve(std::size_t lane);
-  bool waitForTurn(std::size_t lane, std::unique_lock<std::mutex>& lock);
+  void serve();
+  void send(std::unique_lock<std::mutex>& lock);
+  void receive(std::unique_lock<std::mutex>& lock, Time until);
+  void settle(const http::Answer& answer);
+  void fail(const std::string& problem);
   protocol::Report current(Time now) const;
   void take(const protocol::Report& sent, const protocol::Order& order);
   void complain(const std::string& problem);
 
   Console& console_;
+  const std::string address_;
   Descriptor arrived_;
-  std::array<HttpsConnection, 2> connections_;  // a lane is one of these and its thread
+  Descriptor changed_;  // readable when the thread is to look at the schedule again
+  Descriptor closed_;
+  OperatorConnection connection_;  // the thread's own
 
   std::mutex mutex_;  // guards all below
-  std::condition_variable changed_;
+  std::condition_variable advanced_;
   PollSchedule schedule_;
   protocol::Report report_;
   Time failedAt_;
   Time silentSince_;
   protocol::Order held_;
   std::vector<protocol::Order> orders_;
-  std::array<bool, 2> busy_{};
-  std::array<bool, 2> suspect_{};  // the other connection broke, so this one is not worth waiting on
-  std::size_t lastLane_ = 0;
+  std::deque<protocol::Report> unanswered_;
+  bool reused_ = false;  // the latest report went out on a connection that was there before
   std::uint64_t lastSequence_ = 0;
   std::uint64_t lastWritten_ = 0;  // or given up on
   std::uint64_t lastFinished_ = 0;
@@ -56,7 +61,7 @@ class Channel : public Link {
   Time nextComplaint_;
   bool closing_ = false;
 
-  std::array<std::thread, 2> threads_;
+  std::thread thread_;
 };
 
 }  // namespace trainyard::run

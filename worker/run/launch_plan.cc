@@ -1,5 +1,7 @@
 #include "worker/run/launch_plan.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 
 #include "common/text.h"
@@ -10,12 +12,14 @@ namespace {
 
 using std::to_string;
 
-std::string withLocalRank(std::string word, int localRank) {
-  constexpr std::string_view kMacro = "${local_rank}";
-  for (auto at = word.find(kMacro); at != std::string::npos; at = word.find(kMacro, at)) {
-    word.replace(at, kMacro.size(), to_string(localRank));
-  }
-  return word;
+// As torchrun, which reads each word as a Python template.
+std::string withLocalRank(std::string_view word, int localRank) {
+  static const RE2 kMacro(R"((?s)(.*?)\$(\$|\{local_rank\}|local_rank\b))", RE2::Latin1);
+  re2::StringPiece rest(word.data(), word.size());
+  std::string result;
+  for (std::string before, name; RE2::Consume(&rest, kMacro, &before, &name);)
+    result += before + (name == "$" ? name : to_string(localRank));
+  return result.append(rest.data(), rest.size());
 }
 
 Words rankCommand(const LauncherOptions& options, const Environment& environment, const Host& host, int localRank) {

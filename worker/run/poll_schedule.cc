@@ -18,29 +18,25 @@ std::uint64_t PollSchedule::send(Time now) {
   return ++sent_;
 }
 
-bool PollSchedule::answered(std::uint64_t sequence, bool news) {
+void PollSchedule::answered(std::uint64_t sequence, bool news) {
   if (sequence == sent_) nextPoll_ = news ? lastSent_ : lastSent_ + kIdleInterval;
-  if (sequence < taken_) return false;
-  taken_ = sequence;
   retry_ = kShortestRetry;
   standbys_ = 0;
-  return true;
 }
 
-void PollSchedule::failed(std::uint64_t sequence, Time now) {
-  if (sequence != sent_) return;  // a later request carries all that this one did
+void PollSchedule::failed(Time now) {
   nextPoll_ = now + retry_;
   retry_ = std::min(2 * retry_, kLongestRetry);
 }
 
-bool PollSchedule::metStandby(std::uint64_t sequence, Time now) {
+bool PollSchedule::metStandby(Time now) {
   if (standbys_ == kPromptRetries) {
-    failed(sequence, now);
+    failed(now);
     return false;
   }
   ++standbys_;
   paidUntil_ -= kPace;  // the leader has not seen it
-  if (sequence == sent_) nextPoll_ = now + kPromptRetry;
+  nextPoll_ = now + kPromptRetry;
   return true;
 }
 

@@ -1,4 +1,4 @@
-// When to send the next report, and which answers to believe. Pure.
+// When to send the next report. Pure.
 #pragma once
 
 #include <cstdint>
@@ -33,13 +33,13 @@ class PollSchedule {
   // Returns the request's sequence number.
   std::uint64_t send(Time now);
 
-  // `news`: the answer is not the order that the request said it held. Returns false if a later answer came first.
-  bool answered(std::uint64_t sequence, bool news);
+  // `news`: the answer is not the order that the request said it held.
+  void answered(std::uint64_t sequence, bool news);
 
-  void failed(std::uint64_t sequence, Time now);
+  void failed(Time now);
 
   // A 503. Returns whether that is still to be expected of a healthy pair of replicas.
-  bool metStandby(std::uint64_t sequence, Time now);
+  bool metStandby(Time now);
 
   // A 429. Not even a change of state goes out before `wait` is over.
   void throttled(Time now, std::chrono::seconds wait);
@@ -48,7 +48,6 @@ class PollSchedule {
   bool stateChanged_ = false;
   bool metricsChanged_ = false;
   std::uint64_t sent_ = 0;
-  std::uint64_t taken_ = 0;
   Time lastSent_;
   Time nextPoll_;   // kNever while the latest request is out
   Time paidUntil_;  // each request costs kPace, and may be up to kBurst of them in debt

@@ -34,9 +34,7 @@ struct Elections : testing::Test, Transport {
   std::future<Response> send(const Request& request) override {
     Response response = refusal ? *refusal : serve(request);
     now += latency;
-    std::promise<Response> promise;
-    promise.set_value(answersLost ? Response() : std::move(response));
-    return promise.get_future();
+    return ready(answersLost ? Response() : std::move(response));
   }
 
   Response serve(const Request& request) {

@@ -22,11 +22,7 @@ using testing::HasSubstr;
 
 // Plays back answers, and notes what was asked and what the watcher made of them.
 struct Script : Transport, WatchSink {
-  std::future<Response> send(const Request& request) override {
-    std::promise<Response> promise;
-    promise.set_value(next(request.path));
-    return promise.get_future();
-  }
+  std::future<Response> send(const Request& request) override { return ready(next(request.path)); }
 
   Response stream(const std::string& path, const std::function<bool(std::string_view)>& onLine,
                   const std::stop_token&) override {
@@ -213,6 +209,18 @@ TEST(Store, AListAnnouncesOnlyWhatDiffers) {
   EXPECT_THAT(
       store.replace({{"same", {1, "same", one}}, {"new", {4, "new", one}}, {"changed", {5, "changed", one}}}, 6),
       ElementsAre("changed", "gone", "new"));
+}
+
+TEST(ParseLean, EmptiesTheMetadatasManagedFieldsAndNothingOfTheUsers) {
+  const std::string note = R"("annotations":{"a":"\"managedFields\":[ \\"},)";
+  const std::string spec = R"(},"spec":{"hyperparameters":{"managedFields":[1]}}})";
+  const auto whole = [&](const std::string& fields) {
+    return R"({"metadata":{)" + note + fields + R"("name":"a")" + spec;
+  };
+  EXPECT_EQ(parseLean(whole(R"("managedFields":[{"k:{\"a\":\"]\"}":[{}]}],)"), 2),
+            nlohmann::json::parse(whole(R"("managedFields":[],)")));
+  EXPECT_EQ(parseLean(whole(""), 2), nlohmann::json::parse(whole("")));
+  EXPECT_TRUE(parseLean(R"({"metadata":{"managedFields":[{"a\)", 2).is_discarded());
 }
 
 }  // namespace
