@@ -2,7 +2,6 @@
 
 #include <gloo/allgather.h>
 #include <gloo/allreduce.h>
-#include <gloo/barrier.h>
 #include <gloo/broadcast.h>
 #include <gloo/rendezvous/context.h>
 #include <gloo/transport/tcp/device.h>
@@ -115,8 +114,10 @@ class GlooCollectives final : public Collectives {
   }
 
   void startSum(const Tensor& tensor) override {
-    if (shared_ && tensor.dtype == backend::DType::F32)
-      return start([this, tensor] { shared_->sum(tensor.as<float>(), tensor.size(), [this] { meet(); }); });
+    if (shared_ && tensor.dtype == backend::DType::F32) {
+      sharedSums_.emplace_back(tensor.as<float>(), tensor.size());
+      return;
+    }
     start([this, tensor] { tensor.dtype == backend::DType::F64 ? sum<double>(tensor) : sum<float>(tensor); });
   }
 
@@ -140,6 +141,10 @@ class GlooCollectives final : public Collectives {
     changed_.wait(lock, [&] { return done_ == queue_.size(); });
     queue_.clear();
     done_ = 0;
+    for (const auto values : sharedSums_) {
+      if (!failure_) failure_ = attempt([&] { shared_->sum(values); });
+    }
+    sharedSums_.clear();
     if (failure_) std::rethrow_exception(failure_);
   }
 
@@ -190,13 +195,6 @@ class GlooCollectives final : public Collectives {
     gloo::allreduce(options);
   }
 
-  // Over the connections, which notice a rank that has died.
-  void meet() {
-    gloo::BarrierOptions options(context_);
-    options.setTag(nextTag_++);
-    gloo::barrier(options);
-  }
-
   void broadcast(const Tensor& tensor) {
     gloo::BroadcastOptions options(context_);
     options.setOutput(tensor.as<std::uint8_t>(), tensor.bytes());
@@ -225,6 +223,7 @@ class GlooCollectives final : public Collectives {
 
   std::shared_ptr<gloo::Context> context_;
   std::unique_ptr<SharedSum> shared_;
+  std::vector<std::span<float>> sharedSums_;  // left for finish(), where the ranks meet anyway
   std::uint32_t nextTag_ = 0;
 
   std::mutex mutex_;  // guards the members below

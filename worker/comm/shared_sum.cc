@@ -6,29 +6,21 @@
 #include <algorithm>
 #include <filesystem>
 #include <random>
-#include <span>
+#include <thread>
 
-#include "common/descriptor.h"
+#include "worker/comm/peer_lost.h"
 
 namespace trainyard::comm {
 namespace {
 
+using namespace std::chrono_literals;
+
 constexpr std::size_t kValuesPerRound = 1 << 19;
+// Ranks mostly arrive within this of each other, and a core that has gone to sleep is slow to wake.
+constexpr auto kEagerWait = 3ms;
 
-std::size_t bytesFor(const Group& group) { return group.size * kValuesPerRound * sizeof(float); }
-
-// The name tells rank 0's file from whatever has that process and descriptor number in another pod.
-std::shared_ptr<std::byte> mapShared(const std::string& path, const std::string& name, std::size_t bytes) {
-  const auto isIt = [&](const std::string& link) {
-    std::error_code error;
-    return std::filesystem::read_symlink(link, error).string().starts_with("/memfd:" + name);
-  };
-  const Descriptor file(isIt(path) ? ::open(path.c_str(), O_RDWR | O_CLOEXEC) : -1);
-  if (!isIt("/proc/self/fd/" + std::to_string(file.get())) || ::ftruncate(file.get(), static_cast<off_t>(bytes)) != 0)
-    return nullptr;
-  void* memory = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
-  if (memory == MAP_FAILED) return nullptr;
-  return {static_cast<std::byte*>(memory), [bytes](std::byte* start) { ::munmap(start, bytes); }};
+struct flock lockOf(int rank) {
+  return {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = rank, .l_len = 1};
 }
 
 }  // namespace
@@ -45,26 +37,68 @@ std::unique_ptr<SharedSum> SharedSum::open(Rendezvous& rendezvous, const Group& 
   }
   const std::string offer = rendezvous.get(prefix + "file");
   const std::size_t space = offer.find(' ');
-  std::shared_ptr<std::byte> memory;
-  if (rendezvous.world().localSize > 1)
-    memory = mapShared(offer.substr(0, space), offer.substr(space + 1), bytesFor(group));
-  rendezvous.set(prefix + std::to_string(group.rank), memory ? "yes" : "no");
+  std::unique_ptr<SharedSum> shared(new SharedSum(group, rendezvous.world().peerTimeout));
+  const bool mapped = rendezvous.world().localSize > 1 && shared->map(offer.substr(0, space), offer.substr(space + 1));
+  rendezvous.set(prefix + std::to_string(group.rank), mapped ? "yes" : "no");
   for (int rank = 0; rank < group.size; ++rank) {
     if (rendezvous.get(prefix + std::to_string(rank)) != "yes") return nullptr;
   }
-  return std::make_unique<SharedSum>(group, std::move(memory));
+  return shared;
 }
 
-SharedSum::SharedSum(const Group& group, std::shared_ptr<std::byte> memory)
-    : rank_(group.rank), size_(group.size), cellSize_(kValuesPerRound / group.size), memory_(std::move(memory)) {}
+SharedSum::SharedSum(const Group& group, std::chrono::milliseconds timeout)
+    : rank_(group.rank), size_(group.size), cellSize_(kValuesPerRound / group.size), timeout_(timeout) {}
+
+// The name tells rank 0's file from whatever has that process and descriptor number in another pod.
+bool SharedSum::map(const std::string& path, const std::string& name) {
+  const auto isIt = [&](const std::string& link) {
+    std::error_code error;
+    return std::filesystem::read_symlink(link, error).string().starts_with("/memfd:" + name);
+  };
+  file_ = Descriptor(isIt(path) ? ::open(path.c_str(), O_RDWR | O_CLOEXEC) : -1);
+  const std::size_t bytes = size_ * (sizeof(Seat) + kValuesPerRound * sizeof(float));
+  struct flock own = lockOf(rank_);
+  if (!isIt("/proc/self/fd/" + std::to_string(file_.get())) || ::fcntl(file_.get(), F_OFD_SETLK, &own) != 0 ||
+      ::ftruncate(file_.get(), static_cast<off_t>(bytes)) != 0) {
+    return false;
+  }
+  void* memory = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file_.get(), 0);
+  if (memory == MAP_FAILED) return false;
+  seats_.reset(static_cast<Seat*>(memory), [bytes](Seat* start) { ::munmap(start, bytes); });
+  return true;
+}
+
+bool SharedSum::isAlive(int rank) const {
+  struct flock theirs = lockOf(rank);
+  return ::fcntl(file_.get(), F_OFD_GETLK, &theirs) != 0 || theirs.l_type != F_UNLCK;
+}
+
+// Returns once all ranks have called it.
+void SharedSum::meet() {
+  const std::uint64_t number = ++seats_.get()[rank_].meetings;
+  const auto began = std::chrono::steady_clock::now();
+  for (int rank = 0; rank < size_; ++rank) {
+    const auto arrived = [&] { return seats_.get()[rank].meetings >= number; };
+    while (!arrived()) {
+      const auto waited = std::chrono::steady_clock::now() - began;
+      if (waited < kEagerWait) {
+        std::this_thread::yield();
+        continue;
+      }
+      if (!isAlive(rank) && !arrived()) throw PeerLost("a rank of this node has ended");
+      if (waited > timeout_) throw PeerLost("Timed out waiting for a rank of this node");
+      std::this_thread::sleep_for(std::min<std::chrono::nanoseconds>(waited / 32, 10ms));
+    }
+  }
+}
 
 float* SharedSum::cell(int writer, int owner) const {
-  return reinterpret_cast<float*>(memory_.get()) + (std::ptrdiff_t{writer} * size_ + owner) * cellSize_;
+  return reinterpret_cast<float*>(seats_.get() + size_) + (std::ptrdiff_t{writer} * size_ + owner) * cellSize_;
 }
 
 // Each cell is written before one of the two meetings and read before the other, so the next round may begin at once.
-void SharedSum::sum(float* values, std::size_t count, const std::function<void()>& meet) {
-  for (std::span<float> rest(values, count); !rest.empty();) {
+void SharedSum::sum(std::span<float> values) {
+  for (std::span<float> rest = values; !rest.empty();) {
     const std::span<float> round = rest.first(std::min(rest.size(), cellSize_ * size_));
     rest = rest.subspan(round.size());
     const auto partOf = [&](int owner) {

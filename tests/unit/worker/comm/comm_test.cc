@@ -132,6 +132,17 @@ TEST_F(Served, RanksOfOneNodeSumThroughSharedMemory) {
   onRanks(3, body, 3);
 }
 
+TEST_F(Served, ARankThatLeavesASharedSumIsMissed) {
+  const auto body = [](Rendezvous& rendezvous) {
+    const auto shared = SharedSum::open(rendezvous, {"all", rendezvous.world().rank, 2});
+    std::vector<float> values(10);
+    shared->sum(values);
+    if (rendezvous.world().rank == 1) return;
+    EXPECT_THAT([&] { shared->sum(values); }, testing::ThrowsMessage<PeerLost>(testing::HasSubstr("has ended")));
+  };
+  onRanks(2, body, 2);
+}
+
 TEST_F(Served, NoRankSharesMemoryIfOneIsElsewhere) {
   const auto body = [](Rendezvous& rendezvous) {
     EXPECT_EQ(SharedSum::open(rendezvous, {"all", rendezvous.world().rank, 3}), nullptr);
