@@ -32,6 +32,7 @@ struct Ranks {
   }
 
   void exchange(int otherStage, const backend::Tensor& send, const backend::Tensor& receive) const {
+    toReplicas->finish();  // two of NCCL's communicators that are at work together can wait for each other
     toStages->startExchange(otherStage, send, receive);
     toStages->finish();
   }

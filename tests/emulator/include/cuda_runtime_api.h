@@ -3,8 +3,11 @@
 
 #include <cstddef>
 
+#define CUDART_VERSION 12000
+
 enum cudaError_t {
   cudaSuccess,
+  cudaErrorInsufficientDriver,
   cudaErrorMemoryAllocation,
   cudaErrorInvalidConfiguration,
   cudaErrorIllegalState,

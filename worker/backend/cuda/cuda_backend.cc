@@ -13,6 +13,11 @@ int select(int index) {
     // The runtime reports a missing driver as one that is too old.
     int driver = 0;
     cudaDriverGetVersion(&driver);
+    if (driver != 0 && status == cudaErrorInsufficientDriver) {
+      throw std::runtime_error("the node's NVIDIA driver is for CUDA " + std::to_string(driver / 1000) +
+                               ", and this worker for CUDA " + std::to_string(CUDART_VERSION / 1000) +
+                               "; update the driver, or build the worker with that CUDA");
+    }
     throw std::runtime_error(std::string("CUDA is not available: ") +
                              (driver == 0 ? "no NVIDIA driver was found" : cudaGetErrorString(status)) +
                              "; run where there is a GPU, or use --device cpu");

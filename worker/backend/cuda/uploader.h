@@ -15,7 +15,7 @@ class Uploader {
   void upload(const void* host, void* device, std::size_t bytes);
 
  private:
-  // Even the smallest upload takes a slot, and a step makes about ten.
+  // Even the smallest upload takes a slot, and a step makes one.
   static constexpr std::size_t kSlots = 128;
   static constexpr std::size_t kSlotBytes = 256 << 10;
 

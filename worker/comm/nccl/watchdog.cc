@@ -69,6 +69,7 @@ void Watchdog::inspect() {
     check(status, "computing");
     spareEvents_.push_back(std::move(watches_.front().done));
     watches_.pop_front();
+    if (!watches_.empty()) watches_.front().deadline = after(timeout_);  // the host may be many steps ahead
   }
   if (watches_.empty()) return;
   if (healthCheck_) healthCheck_();
