@@ -64,10 +64,11 @@ void Labels::learn(const std::function<void(const Visit&)>& scan, bool fromTrain
 
   learnedWords_ = !words.empty();
   std::set<std::int32_t> known;
+  std::map<std::string, std::int32_t> named;
+  for (std::int32_t number = 0; const std::string& name : names_) named.emplace(folded(name), number++);
   for (const std::string& word : words) {
-    const auto same = [&](const std::string& name) { return folded(name) == folded(word); };
-    const auto name = std::find_if(names_.begin(), names_.end(), same);
-    if (name != names_.end()) known.insert(classOfWord_.emplace(word, name - names_.begin()).first->second);
+    const auto name = named.find(folded(word));
+    if (name != named.end()) known.insert(classOfWord_.emplace(word, name->second).first->second);
   }
   if (learnedWords_ && known.size() == words.size()) return;
   if (learnedWords_ && !fromTraining && std::ssize(words) < classes_) {

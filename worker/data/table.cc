@@ -73,6 +73,14 @@ std::optional<double> parseNumber(std::string_view text) {
   return std::nullopt;
 }
 
+// Within a quoted field, only a quote that is not doubled can.
+static bool mayCloseQuote(std::string_view text) {
+  for (auto at = text.find('"'); at != text.npos; at = text.find('"', at + 2)) {
+    if (!text.substr(at).starts_with(R"("")")) return true;
+  }
+  return false;
+}
+
 Table::Table(const std::filesystem::path& path, std::stop_token stop) : lines_(path, std::move(stop)) {
   // Excel takes a first line such as "sep=;" for a hint.
   while (std::all_of(fields_.begin(), fields_.end(), isBlank) || lines_.text().starts_with("sep=")) {
@@ -84,15 +92,16 @@ Table::Table(const std::filesystem::path& path, std::stop_token stop) : lines_(p
   header_ = fields_;
   for (const std::string& name : header_) names_.push_back(name.starts_with("Unnamed: ") ? "" : folded(name));
   while (!names_.empty() && names_.back().empty()) names_.pop_back();
+  for (std::size_t column = 0; column < names_.size(); ++column) columns_.emplace(names_[column], column);
 }
 
 std::optional<std::size_t> Table::find(std::string_view name) const {
-  const auto found = std::find(names_.begin(), names_.end(), folded(name));
-  if (found == names_.end()) return std::nullopt;
-  if (std::count(found, names_.end(), *found) > 1) {
+  const auto [found, end] = columns_.equal_range(folded(name));
+  if (found == end) return std::nullopt;
+  if (std::next(found) != end) {
     refuse({lines_.place().file, headerLine_}, "has two columns named " + inQuotes(name) + "; rename one");
   }
-  return found - names_.begin();
+  return found->second;
 }
 
 std::size_t Table::column(const std::string& name, const std::string& key) const {
@@ -121,7 +130,8 @@ void Table::readRow() {
   for (bool closed = false; !closed;) {
     const std::size_t before = lines_.text().size();
     if (!lines_.extend()) refuse(lines_.place(), "has a quote that is never closed" + wayOut);
-    closed = lines_.text().find('"', before) != std::string::npos && splitRow(lines_.text(), delimiter_, fields_);
+    closed =
+        mayCloseQuote(std::string_view(lines_.text()).substr(before)) && splitRow(lines_.text(), delimiter_, fields_);
   }
   // Many TSV files know no quoting, and there two stray quotes would swallow the rows between them.
   const auto breaks = [](const std::string& field) { return field.find_first_of("\r\n") != field.npos; };

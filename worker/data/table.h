@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -50,6 +51,7 @@ class Table {
   std::int64_t headerLine_ = 0;
   Fields header_;
   Fields names_;
+  std::multimap<std::string, std::size_t> columns_;  // by name
   Fields fields_;
   char decimalMark_ = '\0';  // the first that was met
 };

@@ -59,19 +59,20 @@ float featureOf(const std::string& field) {
 }
 
 // Empty unless the row is a header. Names may be numbers, so one of numbers alone must have them all.
-std::vector<std::size_t> columnsByName(const Rows& rows, Fields header, const Fields& names) {
+std::vector<std::size_t> columnsByName(const Rows& rows, const Fields& header, const Fields& names) {
   const bool hasWords = std::ranges::any_of(header, [](const auto& field) { return std::isnan(featureOf(field)); });
-  for (std::string& name : header) name = data::folded(name);
+  std::multimap<std::string, std::size_t> given;
+  for (const std::string& name : header) given.emplace(data::folded(name), given.size());
   std::vector<std::size_t> columns;
   const std::string* missing = nullptr;
   for (const std::string& name : names) {
-    const auto found = std::ranges::find(header, name);
-    if (found == header.end()) {
+    const auto [found, end] = given.equal_range(name);
+    if (found == end) {
       missing = &name;
-    } else if (std::count(found, header.end(), name) > 1 && hasWords) {
+    } else if (std::next(found) != end && hasWords) {
       rows.refuse("has two columns named " + data::inQuotes(name) + "; rename one");
     } else {
-      columns.push_back(found - header.begin());
+      columns.push_back(found->second);
     }
   }
   if (!missing) return columns;
