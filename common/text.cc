@@ -85,6 +85,10 @@ std::string printable(std::string text, std::string_view keep) {
     if (std::iscntrl(static_cast<unsigned char>(letter)) != 0 && keep.find(letter) == std::string_view::npos)
       letter = ' ';
   }
+  // U+0080 to U+009F are controls too.
+  for (auto at = text.find('\xC2'); at != std::string::npos; at = text.find('\xC2', at + 1)) {
+    if ((text[at + 1] & 0xE0) == 0x80) text[at] = text[at + 1] = ' ';
+  }
   return text;
 }
 

@@ -22,6 +22,7 @@ using nlohmann::json;
 constexpr int kMaxDepth = 64;
 constexpr std::size_t kMaxPathBytes = 256;
 constexpr int kMaxValues = 200'000;
+constexpr std::size_t kMaxTextBytes = 32 << 20;
 
 template <typename Number, typename... Base>
 std::optional<Number> parseWhole(std::string_view text, Base... base) {
@@ -78,7 +79,12 @@ class Converter {
   }
 
  private:
-  static json scalar(const YAML::Node& node) {
+  json scalar(const YAML::Node& node) {
+    textBytes_ += node.Scalar().size();
+    if (textBytes_ > kMaxTextBytes) {
+      throw errorAt(node.Mark(),
+                    "more than " + std::to_string(kMaxTextBytes >> 20) + " MiB of text once aliases are expanded");
+    }
     if (node.Tag() == "!" || node.Tag() == "tag:yaml.org,2002:str") return text(node);
     if (node.Tag() == "tag:yaml.org,2002:null" && node.Scalar().empty()) return nullptr;
     static const std::set<std::string> kEndless{".inf",  ".Inf",  ".INF",  "+.inf", "+.Inf", "+.INF",
@@ -122,6 +128,7 @@ class Converter {
   }
 
   int values_ = 0;
+  std::size_t textBytes_ = 0;
 };
 
 // Only simple words go bare. yaml-cpp would also leave bare some that readers take for numbers, dates or syntax.

@@ -277,7 +277,7 @@ spec:
                         uri:
                           description: An s3://, gs://, https:// or hf://repo[@revision] address, downloaded once for each pod.
                           type: string
-                          maxLength: 1024
+                          maxLength: 4096
                           pattern: '^(s3|gs|https?|hf)://.+$'
                         secretName:
                           description: >-
@@ -460,7 +460,7 @@ spec:
                       uri:
                         description: An s3://, gs://, https:// or hf://repo[@revision] address, downloaded once for each pod.
                         type: string
-                        maxLength: 1024
+                        maxLength: 4096
                         pattern: '^(s3|gs|https?|hf)://.+$'
                       secretName:
                         description: >-

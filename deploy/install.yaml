@@ -627,7 +627,7 @@ spec:
                       type: string}
                     subPath: {description: A folder within the claim. The default is its root., maxLength: 1024, type: string}
                     uri: {description: 'An s3://, gs://, https:// or hf://repo[@revision] address, downloaded once for each
-                        pod.', maxLength: 1024, pattern: '^(s3|gs|https?|hf)://.+$', type: string}
+                        pod.', maxLength: 4096, pattern: '^(s3|gs|https?|hf)://.+$', type: string}
                   required: [name]
                   type: object
                   x-kubernetes-validations:
@@ -864,7 +864,7 @@ spec:
                       subPath: {description: 'A folder or an archive within the claim, or the ConfigMap''s key of an archive.',
                         maxLength: 1024, type: string}
                       uri: {description: 'An s3://, gs://, https:// or hf://repo[@revision] address, downloaded once for each
-                          pod.', maxLength: 1024, pattern: '^(s3|gs|https?|hf)://.+$', type: string}
+                          pod.', maxLength: 4096, pattern: '^(s3|gs|https?|hf)://.+$', type: string}
                     type: object
                     x-kubernetes-validations:
                     - {message: 'set exactly one of uri, claimName and configMapName', rule: '[has(self.uri), has(self.claimName),

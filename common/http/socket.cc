@@ -70,6 +70,8 @@ Tls::Tls(const Options& options) : context_(SSL_CTX_new(TLS_client_method()), SS
   SSL_CTX_set_mode(context, SSL_MODE_RELEASE_BUFFERS);
   SSL_CTX_set_options(context, SSL_OP_IGNORE_UNEXPECTED_EOF);  // HTTP knows where an answer ends
   SSL_CTX_set_verify(context, options.insecure ? SSL_VERIFY_NONE : SSL_VERIFY_PEER, nullptr);
+  // As Go does, and so kubectl: an authority need not be a root.
+  X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(context), X509_V_FLAG_PARTIAL_CHAIN);
   const auto trust = [&](X509* one, int) { return X509_STORE_add_cert(SSL_CTX_get_cert_store(context), one); };
   if (!options.authority) {
     SSL_CTX_set_default_verify_paths(context);

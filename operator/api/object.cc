@@ -30,16 +30,17 @@ std::string controllerOf(const json& object) {
   return "";
 }
 
+json ownerReference(const Identity& owner) {
+  return {{"apiVersion", kApiVersion}, {"kind", owner.kind}, {"name", owner.name}, {"uid", owner.uid}};
+}
+
 json ownedMetadata(const Identity& owner, const char* label, const std::string& name) {
   json metadata{{"name", name}, {"labels", {{label, owner.name}}}};
   writeMember(metadata, "namespace", owner.namespaceName);
   if (!owner.uid.empty()) {
-    metadata["ownerReferences"].push_back({{"apiVersion", kApiVersion},
-                                           {"kind", owner.kind},
-                                           {"name", owner.name},
-                                           {"uid", owner.uid},
-                                           {"controller", true},
-                                           {"blockOwnerDeletion", true}});
+    json reference = ownerReference(owner);
+    reference.update({{"controller", true}, {"blockOwnerDeletion", true}});
+    metadata["ownerReferences"].push_back(std::move(reference));
   }
   return metadata;
 }

@@ -26,6 +26,9 @@ Identity readIdentity(const nlohmann::json& object, const std::string& kind);
 // The uid of what controls `object`; empty if nothing does.
 std::string controllerOf(const nlohmann::json& object);
 
+// To one of our resources, which does not control the object that holds it.
+nlohmann::json ownerReference(const Identity& owner);
+
 // For an object that goes when `owner` goes, and whose `label` names it.
 nlohmann::json ownedMetadata(const Identity& owner, const char* label, const std::string& name);
 

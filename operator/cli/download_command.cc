@@ -51,8 +51,7 @@ json holderOf(const api::Job& job, const plan::Settings& settings) {
   spec["initContainers"] = std::exchange(spec["containers"], json::array({holder}));
   spec.update({{"restartPolicy", "Never"}, {"activeDeadlineSeconds", kLongestHoldSeconds}});
   pod["metadata"]["generateName"] = job.name + "-download-";
-  pod["metadata"]["ownerReferences"].push_back(
-      {{"apiVersion", api::kApiVersion}, {"kind", api::kKind}, {"name", job.name}, {"uid", job.uid}});
+  pod["metadata"]["ownerReferences"].push_back(api::ownerReference(job.identity()));
   return pod;
 }
 

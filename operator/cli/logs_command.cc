@@ -111,7 +111,7 @@ int showLogs(const LogsOptions& options, const Kubectl& kubectl, std::ostream& o
   Selection selection(options, node, job);
   kubectl::LogMerge logs(proxy, node, start, [&](const api::Pod& pod, const kubectl::LogLine& line) {
     if (selection.takes(pod, line))
-      out << view::tagOf(job.name, pod.nodeRank, job.spec.nodes, style) << line.text << "\n";
+      out << view::tagOf(job.name, pod.nodeRank, job.spec.nodes, style) << logLine(line.text) << "\n";
   });
 
   bool whole = true;

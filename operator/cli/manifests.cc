@@ -37,13 +37,14 @@ void addDocuments(const std::string& label, const std::string& text, int linesBe
   const std::vector<json> parsed = parseYaml(text, lines);
   for (std::size_t i = 0; i < parsed.size(); ++i) {
     const bool isList = textAt(parsed[i], "kind") == "List";
+    const auto shared = std::make_shared<const YamlLines>(std::move(lines[i]));
     std::size_t index = 0;
     for (const json& item : isList ? member(parsed[i], "items") : json::array({parsed[i]})) {
       const std::string path = isList ? "items[" + std::to_string(index++) + "]." : "";
       if (api::meantKind(item).empty()) {
         documents.others.push_back(item);
       } else {
-        documents.ours.push_back({label, item, lines[i], path, linesBefore});
+        documents.ours.push_back({label, item, shared, path, linesBefore});
       }
     }
   }

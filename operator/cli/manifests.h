@@ -11,11 +11,11 @@ namespace trainyard::cli {
 struct Document {
   std::string file;  // as messages name it
   nlohmann::json object;
-  YamlLines lines;
+  std::shared_ptr<const YamlLines> lines;
   std::string path;     // "items[2]." for an item of a List
   int linesBefore = 0;  // those of the file that `lines` does not count
 
-  int lineOf(const Problem& problem) const { return linesBefore + lines.of(path + problem.field); }
+  int lineOf(const Problem& problem) const { return linesBefore + lines->of(path + problem.field); }
 
   // "job.yaml:12: bert: spec.nodes: ..."
   std::string describe(const Problem& problem, const std::string& level = "") const;

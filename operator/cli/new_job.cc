@@ -36,10 +36,7 @@ void shareCode(const json& job, const Kubectl& kubectl) {
   const std::string name = textAt(job, "spec", "script", "source", "configMapName");
   if (name.empty() || textAt(job, "metadata", "annotations", kCodeAnnotation) != name) return;
   json patch;
-  patch["metadata"]["ownerReferences"].push_back({{"apiVersion", api::kApiVersion},
-                                                  {"kind", api::kKind},
-                                                  {"name", textAt(job, "metadata", "name")},
-                                                  {"uid", textAt(job, "metadata", "uid")}});
+  patch["metadata"]["ownerReferences"].push_back(api::ownerReference(api::readIdentity(job, api::kKind)));
   kubectl.run({"patch", "configmap", name, "--patch=" + patch.dump()});
 }
 

@@ -83,7 +83,8 @@ int runLocally(const RunOptions& options, std::ostream& out, std::ostream& error
   view::Journal journal;
   const local::Audience audience{.onLine =
                                      [&](int node, const std::string& line) {
-                                       out << view::tagOf(job->name, node, job->spec.nodes, lineStyle) << line << "\n";
+                                       out << view::tagOf(job->name, node, job->spec.nodes, lineStyle) << logLine(line)
+                                           << "\n";
                                      },
                                  .onTurn =
                                      [&](const api::Job& latest) {

@@ -32,6 +32,11 @@ view::Style styleOf(int descriptor) {
   return style;
 }
 
+std::string logLine(const std::string& line) {
+  static const bool kTerminal = ::isatty(STDOUT_FILENO) != 0;
+  return kTerminal ? view::withColorsOnly(line) : line;
+}
+
 void printLines(const std::vector<std::string>& lines, std::ostream& stream) {
   for (const std::string& line : lines) stream << line << "\n";
   stream.flush();

@@ -17,6 +17,9 @@ bool isTerminal(int descriptor);
 // It goes by NO_COLOR, the locale and the terminal's present size.
 view::Style styleOf(int descriptor);
 
+// A line of a program's, for standard output. A file or a pipe gets it as it is.
+std::string logLine(const std::string& line);
+
 void printLines(const std::vector<std::string>& lines, std::ostream& stream);
 
 // As "json" or "yaml".

@@ -4,14 +4,30 @@
 #include <queue>
 
 namespace trainyard::kubectl {
+namespace {
+
+// A job can be quicker than its kubelets, which serve a log only once they have seen the container start.
+constexpr std::chrono::seconds kKubeletLag{5};
+
+bool hasStarted(const api::Status& status, const api::Pod& pod) {
+  return (status.phase == api::Phase::Running || status.finished()) && status.startTime && !pod.node.empty() &&
+         !pod.deletionDeadline;
+}
+
+}  // namespace
 
 void LogMerge::update(const JobFeed& feed, bool last, process::Waiter& waiter) {
+  expecting_ = false;
   for (const auto& [uid, pod] : feed.pods()) {
-    const bool wanted = !nodeRank_ || pod.nodeRank == *nodeRank_;
-    if (wanted && (pod.runningSince || pod.ended()) && !sources_.contains(uid)) {
+    if ((nodeRank_ && pod.nodeRank != *nodeRank_) || sources_.contains(uid)) continue;
+    if (pod.runningSince || pod.ended()) {
       sources_.emplace(uid, Source{pod, PodLog(proxy_, feed.job().namespaceName, pod.name, start_)});
+    } else if (last && hasStarted(feed.job().status, pod)) {
+      if (!expectUntil_) expectUntil_ = process::now() + kKubeletLag;
+      expecting_ = process::now() < *expectUntil_;
     }
   }
+  if (expecting_) waiter.wakeAt(*expectUntil_);
   if (feed.knowsPods()) start_.tail.reset();  // a pod that starts later is read whole
   for (auto& [uid, source] : sources_) {
     const auto found = feed.pods().find(uid);
@@ -49,8 +65,9 @@ void LogMerge::pass() {
 }
 
 bool LogMerge::done() const {
-  return std::ranges::all_of(
-      sources_, [](const auto& entry) { return entry.second.log.done() && entry.second.log.lines.empty(); });
+  return !expecting_ && std::ranges::all_of(sources_, [](const auto& entry) {
+    return entry.second.log.done() && entry.second.log.lines.empty();
+  });
 }
 
 }  // namespace trainyard::kubectl

@@ -37,6 +37,8 @@ class LogMerge {
   Listener listener_;
   std::map<std::string, Source> sources_;  // by uid
   std::vector<std::string> troubles_;
+  bool expecting_ = false;  // a log that cannot be asked for yet
+  std::optional<Time> expectUntil_;
 };
 
 }  // namespace trainyard::kubectl

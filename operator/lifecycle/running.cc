@@ -18,6 +18,9 @@ void keepRunning(Turn& turn) {
            .attempt = turn.attempt(),
            .hangSeconds = static_cast<int>(turn.policy().hangTimeout.count())};
   for (const Member& member : turn.members()) order.peers.push_back(member.address());
+  // A new operator may have heard an address from neither the pod nor its kubelet. Those that run already go on.
+  const auto unknown = [](const Member& member) { return !member.lost() && member.address().empty(); };
+  if (std::ranges::any_of(turn.members(), unknown)) order = {.attempt = turn.attempt()};
   const std::string silence = explainSilence(turn.members(), turn.seen.now);
   const std::string doing = turn.status().uploading
                                 ? "Trained"

@@ -1,11 +1,10 @@
 #include "operator/local/run.h"
 
-#include <netinet/in.h>
 #include <re2/re2.h>
-#include <sys/socket.h>
 
 #include <random>
 
+#include "common/ports.h"
 #include "common/text.h"
 #include "operator/api/names.h"
 #include "operator/lifecycle/lifecycle.h"
@@ -15,17 +14,6 @@
 
 namespace trainyard::local {
 namespace {
-
-int freePort() {
-  const Descriptor probe(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  sockaddr_in address{.sin_family = AF_INET};
-  socklen_t size = sizeof address;
-  if (::bind(probe.get(), reinterpret_cast<sockaddr*>(&address), size) != 0 ||
-      ::getsockname(probe.get(), reinterpret_cast<sockaddr*>(&address), &size) != 0) {
-    throw std::system_error(errno, std::generic_category(), "cannot find a free port");
-  }
-  return ntohs(address.sin_port);
-}
 
 std::string randomSecret() {
   std::random_device device;

@@ -34,10 +34,10 @@ struct Findings {
   }
 };
 
-Verdict judgeTorchrun(const KnownImage& image) {
+Verdict judgeTorchrun(const KnownImage& image, bool nativeLauncher) {
   const std::string library = image.library();
   if (library == "tensorflow" || library == "mxnet") return {Fit::No, "it has no PyTorch"};
-  if (library != "pytorch" || parseVersion(image.version) >= Version{1, 10}) return {};
+  if (nativeLauncher || library != "pytorch" || parseVersion(image.version) >= Version{1, 10}) return {};
   return {Fit::No, "torchrun came with PyTorch 1.10, and it has " + image.version};
 }
 
@@ -86,7 +86,7 @@ void checkDistribution(const api::Spec& spec, const Hardware& hardware, const ca
                         "use that");
   }
   if (spec.distribution == Distribution::Torchrun) {
-    findings.add(kType, "with Torchrun, the default for a Python script", judgeTorchrun(image),
+    findings.add(kType, "with Torchrun, the default for a Python script", judgeTorchrun(image, spec.nativeLauncher),
                  "set it to None or MPI");
   } else if (spec.distribution == Distribution::TorchXLA) {
     findings.add(kType, "with TorchXLA", judgeTorchXla(image),

@@ -9,8 +9,10 @@ namespace trainyard::plan {
 using std::to_string;
 
 Words torchXlaLine(const Launch& launch) {
-  return plainLine(launch.script,
-                   {"python", "-m", "torch_xla.distributed.xla_spawn", "--num_gpus", to_string(launch.processes)});
+  Words python{"python", "-m", "torch_xla.distributed.xla_spawn", "--num_gpus", to_string(launch.processes)};
+  // Its argparse would swallow a `--` that comes straight after the script's name.
+  if (!launch.script.args.empty() && launch.script.args.front() == "--") python.emplace_back("--");
+  return plainLine(launch.script, python);
 }
 
 Variables torchXlaVariables(const Launch& launch) {

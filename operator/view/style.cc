@@ -38,11 +38,32 @@ std::string padded(std::string text, std::size_t width) {
   return text.append(width - std::min(width, widthOf(text)), ' ');
 }
 
+static const RE2& escapeSequence() {
+  static const RE2 kSequence(R"((\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)?)|\xc2[\x80-\x9f]))",
+                             RE2::Latin1);
+  return kSequence;
+}
+
+std::string withColorsOnly(const std::string& line) {
+  static const RE2 kColor(R"(\x1b\[[0-9;:]*m)", RE2::Latin1);
+  std::string text;
+  bool colored = false;
+  re2::StringPiece rest(line);
+  for (re2::StringPiece sequence; RE2::PartialMatch(rest, escapeSequence(), &sequence);) {
+    text += printable(std::string(rest.data(), sequence.data()), "\t\r");
+    if (RE2::FullMatch(sequence, kColor)) {
+      text.append(sequence.data(), sequence.size());
+      colored = true;
+    }
+    rest.remove_prefix(sequence.data() + sequence.size() - rest.data());
+  }
+  return text + printable(std::string(rest), "\t\r") + (colored ? "\033[0m" : "");
+}
+
 std::string asShown(const std::string& line) {
-  static const RE2 kSequence(R"(\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(\x07|\x1b\\)?)|\xc2[\x80-\x9f])", RE2::Latin1);
   std::string text = line.substr(0, line.find_last_not_of('\r') + 1);
   text.erase(0, text.rfind('\r') + 1);
-  RE2::GlobalReplace(&text, kSequence, "");
+  RE2::GlobalReplace(&text, escapeSequence(), "");
   return printable(text);
 }
 

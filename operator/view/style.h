@@ -32,6 +32,9 @@ std::string padded(std::string text, std::size_t width);
 // What a terminal would end up showing of a program's line, without its colours and anything else that drives one.
 std::string asShown(const std::string& line);
 
+// A log line for a terminal that scrolls. It keeps tabs, carriage returns and its colors, which end with it.
+std::string withColorsOnly(const std::string& line);
+
 // "45s", "3m20s", "2h05m", "3d04h"
 std::string elapsed(std::chrono::seconds duration);
 

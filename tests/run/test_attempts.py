@@ -135,7 +135,7 @@ def test_a_failed_job_exits_with_the_ranks_code(start: StartPod) -> None:
 
 
 def test_a_killed_rank_is_named_rather_than_the_sibling_that_noticed(start: StartPod) -> None:
-    script = """if [ $RANK = 1 ]; then exec 3>link; echo victim $$; exec sleep 600; fi
+    script = """if [ $RANK = 1 ]; then exec 3>link; echo victim $$$$; exec sleep 600; fi
         cat link; echo 'error: connection to a peer lost' >&2; exit 1"""
     pod = start(native(2, script))
     os.mkfifo(pod.folder / "link")

@@ -123,6 +123,12 @@ def test_a_certificate_from_another_ca_gets_no_token(start: StartPod, identity: 
     assert pod.operator.tokens == []
 
 
+def test_an_authority_need_not_be_a_root(start: StartPod, identity: Identity) -> None:
+    pod = start(["true"], operator=StandIn(dataclasses.replace(identity, authority=identity.certificate)))
+    pod.operator.run()
+    assert pod.operator.ended()["state"] == "Succeeded"
+
+
 def test_an_images_openssl_configuration_is_ignored(start: StartPod, tmp_path: Path) -> None:
     configuration = tmp_path / "openssl.cnf"
     configuration.write_text(

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from run.harness import StartPod, is_gone, native, wait_until_stopped, write_script
 
-PRINTS_AND_WAITS = "echo rank $RANK pid $$; exec sleep 600"
+PRINTS_AND_WAITS = "echo rank $RANK pid $$$$; exec sleep 600"
 
 
 def test_a_stall_comes_and_goes_and_stops_nothing(start: StartPod) -> None:

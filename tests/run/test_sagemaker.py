@@ -55,9 +55,9 @@ def test_host_names_and_mpis_variables_follow_each_attempts_peers(container: Con
     for number, peer in enumerate(["127.0.0.2", "127.0.0.3"], 1):
         pod.operator.order("Run", number, peers=["127.0.0.1", peer], secret=f"s{number}")
         pod.operator.ended(number)
-        pod.printed(f"^{peer}\talgo-2\ns{number} 127.0.0.1,{peer}$")
+        pod.printed(f"^{peer}\talgo-2 job-1.job\ns{number} 127.0.0.1,{peer}$")
     names = [line for line in container.hosts.read_text().splitlines() if not line.startswith("#")]
-    assert names == ["127.0.0.1\tlocalhost", "127.0.0.1\talgo-1", "127.0.0.3\talgo-2"]
+    assert names == ["127.0.0.1\tlocalhost", "127.0.0.1\talgo-1 job-0.job", "127.0.0.3\talgo-2 job-1.job"]
 
 
 def test_a_hyperparameter_too_large_for_a_variable_is_still_in_the_file(container: Container) -> None:

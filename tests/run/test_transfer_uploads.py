@@ -1,14 +1,16 @@
 """`trainyard-run transfer upload`, and the live outputs of `sync`."""
 
+import http.client
 import io
 import os
 import random
 import signal
 import subprocess
 import tarfile
+from contextlib import closing
 
 import pytest
-from run.transfers import files_in, write_files
+from run.transfers import files_in, serving, write_files
 
 
 def members_of(packed: bytes) -> dict[str, bytes | str]:
@@ -131,3 +133,23 @@ def test_live_outputs_go_up_while_they_are_open_and_however_the_attempt_ends(nod
     sync.tell("finish killed").succeeds()
 
     assert place.files() == {"events": b"12"}
+
+
+def test_an_etag_that_is_no_md5_as_under_kms_stops_no_transfer(node, place):
+    def encrypting(request):
+        with closing(http.client.HTTPConnection(place.store.ip, place.store.port)) as store:
+            store.request(request.method, request.path, request.body, request.headers)
+            reply = store.getresponse()
+            headers = {name: value for name, value in reply.getheaders() if name != "Transfer-Encoding"}
+            if "partNumber" not in request.path:
+                headers |= {name: '"' + "0" * 32 + '"' for name in headers if name.lower() == "etag"}
+            return reply.status, reply.read(), headers
+
+    pod, files = node(), {"small": b"weights"}
+    with serving(encrypting) as address:
+        (pod.secret / "AWS_ENDPOINT_URL").write_text(address)
+        write_files(pod.add("uploads", "model", place.uri("model")), files)
+        pod.start("upload", 1).succeeds()
+        fetched = pod.add("downloads", "input", place.uri("model/"))
+        pod.start("download").succeeds()
+    assert files_in(fetched) == files

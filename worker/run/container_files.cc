@@ -49,16 +49,21 @@ void writeLayout(const protocol::Setup& setup, const sagemaker::Container& conta
   for (const sagemaker::NamedText& file : container.files) write(root / "input/config" / file.name, file.text);
 }
 
-void writeHostNames(const std::string& hostsFile, const Words& peers) {
-  write(hostsFile, withHostNames(readFile(hostsFile), peers));
+void writeHostNames(const std::string& hostsFile, const Words& peers, const std::string& masterName) {
+  write(hostsFile, withHostNames(readFile(hostsFile), peers, masterName));
 }
 
-std::string withHostNames(const std::string& hosts, const Words& peers) {
+std::string withHostNames(const std::string& hosts, const Words& peers, const std::string& masterName) {
   std::string text = hosts.substr(0, hosts.find(kHostsHeading));
   if (!text.empty() && !text.ends_with('\n')) text += '\n';
   text.append(kHostsHeading).append("\n");
+  const std::size_t rank = masterName.find("-0.");
   for (int node = 0; node < std::ssize(peers); ++node) {
-    if (!peers[node].empty()) text.append(peers[node]).append("\t").append(sagemaker::hostName(node)).append("\n");
+    if (peers[node].empty()) continue;
+    text.append(peers[node]).append("\t").append(sagemaker::hostName(node));
+    if (rank != std::string::npos)
+      text.append(" ").append(std::string(masterName).replace(rank + 1, 1, std::to_string(node)));
+    text += '\n';
   }
   return text;
 }

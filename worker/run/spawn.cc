@@ -1,9 +1,7 @@
 #include "worker/run/spawn.h"
 
 #include <fcntl.h>
-#include <netinet/in.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
 
 #include <array>
 #include <cerrno>
@@ -11,6 +9,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include "common/ports.h"
 #include "common/text.h"
 
 namespace trainyard::run {
@@ -48,17 +47,6 @@ void restoreSignals() {
   sigset_t none;
   sigemptyset(&none);
   ::sigprocmask(SIG_SETMASK, &none, nullptr);
-}
-
-int findFreePort() {
-  const Descriptor probe(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  sockaddr_in address{.sin_family = AF_INET};
-  socklen_t size = sizeof address;
-  auto* generic = reinterpret_cast<sockaddr*>(&address);
-  if (::bind(probe.get(), generic, size) != 0 || ::getsockname(probe.get(), generic, &size) != 0) {
-    throw UsageError(std::string("cannot find a free port (") + std::strerror(errno) + "); give --master_port");
-  }
-  return ntohs(address.sin_port);
 }
 
 }  // namespace
@@ -132,7 +120,7 @@ Spawned spawn(const ProcessPlan& plan, const std::string& directory, int input) 
 }
 
 HostLease::HostLease(const LauncherOptions& options, const Environment& environment) {
-  if (!options.masterPort) host_.freePort = findFreePort();
+  if (!options.masterPort) host_.freePort = freePort();
   if (!options.noPython && !findProgram(host_.python, environment, {})) host_.python = "python3";
   // The root file system may be read-only.
   for (std::string folder : {valueOr(environment, "TMPDIR", "/tmp"), std::string("/dev/shm")}) {

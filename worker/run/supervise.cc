@@ -131,7 +131,7 @@ class Pod {
   // Most programs go by MASTER_ADDR, and do without.
   void nameHosts(const Words& peers) {
     try {
-      if (!options_.setup.hostsFile.empty()) writeHostNames(options_.setup.hostsFile, peers);
+      if (!options_.setup.hostsFile.empty()) writeHostNames(options_.setup.hostsFile, peers, options_.masterName);
     } catch (const std::runtime_error& error) {
       console_.say(std::string("the names in SM_HOSTS will not resolve: ") + error.what());
     }

@@ -114,6 +114,7 @@ json Bucket::backend(bool anonymous) {
                               : aws             ? "AWS"
                                                 : "Other"},
                  {"region", credentials.value({"AWS_REGION"})},
+                 {"use_multipart_etag", "false"},  // see --ignore-checksum
                  {"chunk_size", "8M"},
                  {"copy_cutoff", "512M"},         // larger copies within the bucket go in parallel parts
                  {"disable_checksum", "true"}});  // each part has its own; one of the whole takes a pass of its own

@@ -35,6 +35,8 @@ constexpr std::array kArguments{"rcd", "--rc-addr=unix://socket", "--rc-no-auth"
                                 "--contimeout=15s", "--timeout=1m", "--low-level-retries=2",
                                 // The caller knows what is to be copied, and when a file is complete.
                                 "--no-check-dest", "--ignore-times", "--inplace", "--use-server-modtime",
+                                // Under SSE-KMS an ETag looks like an MD5 and is none. Sizes are still compared.
+                                "--ignore-checksum",
                                 // It shares the trainer's memory.
                                 "--buffer-size=1M", "--transfers=32"};
 

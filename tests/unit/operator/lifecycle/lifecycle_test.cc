@@ -24,6 +24,17 @@ TEST(Lifecycle, NobodyStartsUntilAllAreReady) {
   EXPECT_EQ(world.holding(), "Ready ");
 }
 
+TEST(Lifecycle, APodsOwnWordOnItsAddressServesUntilItsKubeletsComes) {
+  World world;
+  for (int rank = 0; rank < 2; ++rank) world.boot(rank);
+  world.node(0).report->address = std::exchange(world.pod(0).ip, "");
+  EXPECT_THAT(world.step().order.peers, ElementsAre("10.0.0.0", "10.0.0.1"));
+  world.node(0).report.reset();  // as for a new operator
+  EXPECT_EQ(world.step().order.action, Action::Wait);
+  world.pod(0).ip = "10.0.0.0";
+  EXPECT_THAT(world.step().order.peers, ElementsAre("10.0.0.0", "10.0.0.1"));
+}
+
 TEST(Lifecycle, AWaitingJobSaysWhatFor) {
   World world;
   world.pod(1) = {.needs = "a node with 8 nvidia.com/gpu", .unschedulable = "0/2 nodes are available"};

@@ -69,6 +69,12 @@ TEST(Chart, AnyFiniteNumbersFillExactlyItsSize) {
   }
 }
 
+TEST(LogLine, KeepsItsColorsAndNothingElseThatDrivesATerminal) {
+  EXPECT_EQ(withColorsOnly("a\033[31mb\033[2J\033]52;c;eA==\a\tc\033c\xc2\x9b\r\xc2\xb5"),
+            "a\033[31mb\tc c\r\xc2\xb5\033[0m");
+  EXPECT_EQ(withColorsOnly("plain"), "plain");
+}
+
 TEST(Screen, FitsAnyTerminalAndNoTextDrivesIt) {
   const std::string hostile = "a\033[2J\033]0;title\a\n\xc2\x9b b";
   api::Job job{.name = "bert", .spec = {.nodes = 9}};
@@ -81,7 +87,7 @@ TEST(Screen, FitsAnyTerminalAndNoTextDrivesIt) {
       const auto lines =
           screen({job, std::vector<api::Pod>(9), curves, log, hostile, {}}, {.columns = columns, .rows = rows});
       ASSERT_LT(lines.size(), rows);
-      for (const std::string& line : lines) ASSERT_EQ(line.find_first_of("\033\a\n"), std::string::npos) << line;
+      for (const std::string& line : lines) ASSERT_EQ(line.find_first_of("\033\a\n\x9b"), std::string::npos) << line;
     }
   }
 }

@@ -11,11 +11,11 @@ namespace {
 using protocol::Reason;
 
 TEST(HostNames, ReplaceThoseOfTheLastAttemptAndKeepTheRest) {
-  const std::string first = withHostNames("::1 localhost", {"10.0.0.1", "10.0.0.2", "10.0.0.3"});
-  const std::string second = withHostNames(first, {"fd00::1", "", "10.0.0.9"});
+  const std::string first = withHostNames("::1 localhost", {"10.0.0.1", "10.0.0.2", "10.0.0.3"}, "a-0-0.a-0");
+  const std::string second = withHostNames(first, {"fd00::1", "", "10.0.0.9"}, "a-0-0.a-0");
   EXPECT_TRUE(second.starts_with("::1 localhost\n#"));
-  EXPECT_TRUE(second.ends_with("trainyard-run\nfd00::1\talgo-1\n10.0.0.9\talgo-3\n"));
-  EXPECT_EQ(withHostNames(second, {"10.0.0.1", "10.0.0.2", "10.0.0.3"}), first);
+  EXPECT_TRUE(second.ends_with("trainyard-run\nfd00::1\talgo-1 a-0-0.a-0\n10.0.0.9\talgo-3 a-0-2.a-0\n"));
+  EXPECT_EQ(withHostNames(second, {"10.0.0.1", "10.0.0.2", "10.0.0.3"}, "a-0-0.a-0"), first);
 }
 
 TEST(DefaultInterface, IsThatOfTheRouteToEverywhere) {
