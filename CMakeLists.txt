@@ -39,6 +39,9 @@ if("operator" IN_LIST TRAINYARD_PARTS)
                     operator/controller operator/convert operator/process operator/kubectl operator/view
                     operator/local operator/cli)
 endif()
+if(TARGET operator_convert AND TARGET worker_data AND TARGET worker_run)
+  add_subdirectory(tests/fuzz)
+endif()
 
 install(FILES LICENSE DESTINATION share/doc/trainyard)
 

@@ -19,6 +19,18 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Werror;-Wno-missing-field-initializers>")
 # GCC 12 warns of overlaps that cannot happen in `"text" + std::string` (GCC bug 105329).
 add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>")
+
+set(TRAINYARD_SANITIZE "" CACHE STRING "address or thread, with Clang; hack/sanitize sets it")
+if(TRAINYARD_SANITIZE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O0 -gline-tables-only -D_GLIBCXX_ASSERTIONS")
+  set(sanitizers -fsanitize=thread)
+  if(TRAINYARD_SANITIZE STREQUAL address)
+    set(sanitizers -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all)
+  endif()
+  add_compile_options(${sanitizers} -Wno-error)
+  add_link_options(${sanitizers})
+endif()
+
 include_directories(${PROJECT_SOURCE_DIR})
 
 find_program(CCACHE ccache)

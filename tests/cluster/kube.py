@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from cluster.polling import read
 
 ROOT = Path(__file__).resolve().parents[2]
 VERSION = (ROOT / "VERSION").read_text().strip()
@@ -94,6 +95,21 @@ def operator_pods():
 
 def operator_pod():
     return operator_pods()[0]
+
+
+def until_whole(node):
+    """Waits until the node's kubelet is back in touch, and the node takes pods."""
+    lease = f"/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases/{node}"
+    renewed = read(lease)["spec"]["renewTime"]
+
+    def whole():
+        found = read(f"/api/v1/nodes/{node}")
+        ready = {"type": "Ready", "status": "True"}.items()
+        is_ready = any(ready <= condition.items() for condition in found["status"]["conditions"])
+        return is_ready and not found["spec"].get("taints") and read(lease)["spec"]["renewTime"] != renewed
+
+    until(whole, f"{node} to come back")
+    operator_pod()
 
 
 @contextmanager

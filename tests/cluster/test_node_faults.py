@@ -5,8 +5,7 @@ from contextlib import contextmanager
 
 import pytest
 from cluster.jobs import name_of, uids
-from cluster.kube import ROOT, SYSTEM, get, kubectl, operator_pod, processes, run, until
-from cluster.polling import read
+from cluster.kube import ROOT, SYSTEM, get, kubectl, operator_pod, processes, run, until, until_whole
 from cluster.trainings import WorkerJob
 
 pytestmark = pytest.mark.usefixtures("nodes")
@@ -16,21 +15,6 @@ SILENCE_SECONDS = 20
 
 def node_of(pod):
     return pod["spec"]["nodeName"]
-
-
-def until_whole(node):
-    """Waits until the node's kubelet is back in touch, and the node takes pods."""
-    lease = f"/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases/{node}"
-    renewed = read(lease)["spec"]["renewTime"]
-
-    def whole():
-        found = read(f"/api/v1/nodes/{node}")
-        ready = {"type": "Ready", "status": "True"}.items()
-        is_ready = any(ready <= condition.items() for condition in found["status"]["conditions"])
-        return is_ready and not found["spec"].get("taints") and read(lease)["spec"]["renewTime"] != renewed
-
-    until(whole, f"{node} to come back")
-    operator_pod()
 
 
 @contextmanager

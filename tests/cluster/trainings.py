@@ -23,16 +23,20 @@ def apart(job):
     }
 
 
+def write_data(folder):
+    random = np.random.default_rng(0)
+    folder.mkdir()
+    np.save(folder / "x_train.npy", random.standard_normal((2 * 32 * STEPS_PER_EPOCH, 32), np.float32))
+    np.save(folder / "y_train.npy", random.integers(4, size=2 * 32 * STEPS_PER_EPOCH))
+
+
 class WorkerJob(Job):
     """The worker on two nodes. It trains without end, on little CPU, until finish() gives it one."""
 
     @classmethod
     def start(cls, namespace, **policy):
         folder = make_claim(namespace, "work")
-        random = np.random.default_rng(0)
-        (folder / "data").mkdir()
-        np.save(folder / "data/x_train.npy", random.standard_normal((2 * 32 * STEPS_PER_EPOCH, 32), np.float32))
-        np.save(folder / "data/y_train.npy", random.integers(4, size=2 * 32 * STEPS_PER_EPOCH))
+        write_data(folder / "data")
         spec = {
             "nodes": 2,
             "worker": cls.configuration(epochs=100_000),
@@ -100,7 +104,7 @@ class WorkerJob(Job):
         stopped = self.saved_on_sigterm()[-1]
         epochs = stopped // STEPS_PER_EPOCH + 2
         self.edit(worker=self.configuration(epochs), runPolicy={"suspend": False})
-        expected = self.undisturbed_weights(epochs)
+        expected = self.undisturbed_weights(self.folder / "data", epochs)
         status = self.until_phase("Succeeded")
 
         assert self.resumed_steps()[-1] == stopped
@@ -109,11 +113,12 @@ class WorkerJob(Job):
         assert same, f"the weights differ from an undisturbed run's; it resumed after {self.resumed_steps()}"
         return status
 
-    def undisturbed_weights(self, epochs):
+    @classmethod
+    def undisturbed_weights(cls, data, epochs):
         with tempfile.TemporaryDirectory() as name:
             work = Path(name)
-            (work / "worker.json").write_text(json.dumps(self.configuration(epochs)))
-            env = {"SM_CHANNEL_TRAINING": str(self.folder / "data"), "TRAINYARD_CHECKPOINT_DIR": name}
+            (work / "worker.json").write_text(json.dumps(cls.configuration(epochs)))
+            env = {"SM_CHANNEL_TRAINING": str(data), "TRAINYARD_CHECKPOINT_DIR": name}
             worker = ["trainyard-worker", "train", work / "worker.json"]
             run("trainyard-run", "--nproc_per_node", 2, "--no_python", *worker, env=env | {"OMP_NUM_THREADS": "1"})
             return (work / "output/model.safetensors").read_bytes()
