@@ -21,7 +21,9 @@ std::string readFile(const std::filesystem::path& path, std::size_t maxBytes) {
   while (file && !std::feof(file.get()) && !std::ferror(file.get())) {
     content.append(block.data(), std::fread(block.data(), 1, block.size(), file.get()));
     if (content.size() > maxBytes) {
-      throw std::runtime_error(path.string() + " is larger than the limit of " + std::to_string(maxBytes) + " bytes");
+      const bool round = maxBytes % (1 << 20) == 0;
+      throw std::runtime_error(path.string() + " is larger than the limit of " +
+                               (round ? std::to_string(maxBytes >> 20) + " MiB" : std::to_string(maxBytes) + " bytes"));
     }
   }
   if (!file || std::ferror(file.get())) {

@@ -58,13 +58,17 @@ std::runtime_error errorAt(const YAML::Mark& mark, const std::string& message) {
   return std::runtime_error("line " + std::to_string(mark.line + 1) + ": " + message);
 }
 
+std::runtime_error tooDeep(const YAML::Mark& mark) {
+  return errorAt(mark, "nested deeper than " + std::to_string(kMaxDepth) + " levels");
+}
+
 class Converter {
  public:
   YamlLines lines;
 
   json convert(const YAML::Node& node, int depth, const std::string& path) {
     if (!node.Mark().is_null()) lines.add(path, node.Mark().line + 1);
-    if (depth > kMaxDepth) throw errorAt(node.Mark(), "nested deeper than " + std::to_string(kMaxDepth) + " levels");
+    if (depth > kMaxDepth) throw tooDeep(node.Mark());
     if (++values_ > kMaxValues) {
       throw errorAt(node.Mark(), "more than " + std::to_string(kMaxValues) + " values once aliases are expanded");
     }
@@ -190,6 +194,7 @@ std::vector<json> parseYaml(const std::string& text, std::vector<YamlLines>& lin
       lines.push_back(std::exchange(converter.lines, {}));
     }
   } catch (const YAML::Exception& error) {
+    if (error.msg == YAML::ErrorMsg::BAD_FILE) throw tooDeep(error.mark);  // yaml-cpp's words for its own limit
     const bool tabs = text.find("\n\t") != std::string::npos;
     throw errorAt(error.mark, error.msg + (tabs ? "; YAML is indented with spaces, and this file has tabs" : ""));
   }

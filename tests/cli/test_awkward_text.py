@@ -49,7 +49,7 @@ def test_text_arrives_byte_for_byte(kind, tmp_path):
     (tmp_path / "job.json").write_text(json.dumps(job(**spec)))
     env = {"PATH": f"{tmp_path}:{Path(sys.executable).parent}:{os.environ['PATH']}", "PYTHONPATH": str(tmp_path)}
 
-    result = train("run", "job.json", cwd=tmp_path, env=env)
+    result = train("run", "job.json", "--gpus", "1" if kind == "TorchXLA" else "0", cwd=tmp_path, env=env)
 
     assert result.returncode == 0, result.stdout + result.stderr
     assert json.loads((tmp_path / "received").read_text()) == awkward.RECEIVED

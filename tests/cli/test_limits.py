@@ -33,7 +33,11 @@ LIMITS = {
     "inputs": (20, lambda n: job(inputs=[{"name": f"a{i}", "claimName": "a"} for i in range(n)]), "spec.inputs"),
     "a uri": (4096, lambda n: job(inputs=[{"name": "a", "uri": "https://a/".ljust(n, "a")}]), "spec.inputs[0].uri"),
     "metrics": (40, lambda n: job(metrics=[{"name": f"a{i}", "regex": "(a)"} for i in range(n)]), "spec.metrics"),
-    "hyperparameters": (47, lambda n: job(hyperparameters={f"a{i}": "a" * 1024 for i in range(n)}), "48 KiB"),
+    "hyperparameters": (
+        47,
+        lambda n: job(hyperparameters={f"a{i}": "a" * 1024 for i in range(n)}),
+        "the most is 49152",
+    ),
     "a hyperparameter's name": (256, lambda n: job(hyperparameters={"a" * n: 1}), "spec.hyperparameters"),
     "nesting": (62, lambda n: job(hyperparameters={"a": nested(n)}), "64 levels"),
 }

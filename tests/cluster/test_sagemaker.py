@@ -175,7 +175,7 @@ def test_a_restricted_worker_resumes_from_a_bucket_and_ends_with_an_undisturbed_
 
     assert re.search(rf"resumed from .* after step {stopped}\b", job.logs()[0])
     weights = store.get(status["modelArtifacts"].removeprefix(store.uri()) + "/model.safetensors")
-    same = weights == job.undisturbed_weights(epochs)
+    same = weights == job.undisturbed_weights(job.folder / "data", epochs)
     assert same, f"the weights differ from an undisturbed run's; it resumed after {stopped}"
 
 

@@ -105,7 +105,7 @@ class Rendered:
         self.command = trainer["args"][trainer["args"].index("--") + 1 :]
         if self.command[1:3] == ["mpi", "lead"]:
             self.command = self.command[self.command.index("--") + 1 :]
-        self.variables = {variable["name"]: variable["value"] for variable in trainer["env"]}
+        self.variables = {variable["name"]: variable.get("value") for variable in trainer["env"]}
         self.efa = "vpc.amazonaws.com/efa" in trainer["resources"].get("limits", {})
         setup = json.loads(pod["metadata"]["annotations"]["trainyard.dev/setup"])
         version = re.search(r"training:([\d.]+)", trainer["image"])

@@ -151,5 +151,5 @@ def test_an_etag_that_is_no_md5_as_under_kms_stops_no_transfer(node, place):
         write_files(pod.add("uploads", "model", place.uri("model")), files)
         pod.start("upload", 1).succeeds()
         fetched = pod.add("downloads", "input", place.uri("model/"))
-        pod.start("download").succeeds()
+        pod.start("prepare").succeeds()
     assert files_in(fetched) == files
