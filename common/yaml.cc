@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "common/text.h"
+#include "common/utf16.h"
 
 namespace trainyard {
 namespace {
@@ -56,6 +57,14 @@ json plainScalar(const std::string& text) {
 
 std::runtime_error errorAt(const YAML::Mark& mark, const std::string& message) {
   return std::runtime_error("line " + std::to_string(mark.line + 1) + ": " + message);
+}
+
+// A carriage return by itself ends a line too, which yaml-cpp does not know.
+std::string withLineFeeds(std::string text) {
+  for (auto at = text.find('\r'); at != std::string::npos; at = text.find('\r', at + 1)) {
+    if (text[at + 1] != '\n') text[at] = '\n';
+  }
+  return text;
 }
 
 std::runtime_error tooDeep(const YAML::Mark& mark) {
@@ -188,7 +197,7 @@ std::vector<json> parseYaml(const std::string& text, std::vector<YamlLines>& lin
   std::vector<json> documents;
   try {
     Converter converter;
-    for (const auto& node : YAML::LoadAll(text)) {
+    for (const auto& node : YAML::LoadAll(withLineFeeds(fromUtf16IfMarked(text)))) {
       if (node.IsNull()) continue;
       documents.push_back(converter.convert(node, 0, ""));
       lines.push_back(std::exchange(converter.lines, {}));
@@ -196,7 +205,8 @@ std::vector<json> parseYaml(const std::string& text, std::vector<YamlLines>& lin
   } catch (const YAML::Exception& error) {
     if (error.msg == YAML::ErrorMsg::BAD_FILE) throw tooDeep(error.mark);  // yaml-cpp's words for its own limit
     const bool tabs = text.find("\n\t") != std::string::npos;
-    throw errorAt(error.mark, error.msg + (tabs ? "; YAML is indented with spaces, and this file has tabs" : ""));
+    throw errorAt(error.mark, "not valid YAML or JSON (" + error.msg + ")" +
+                                  (tabs ? "; YAML is indented with spaces, and this file has tabs" : ""));
   }
   return documents;
 }

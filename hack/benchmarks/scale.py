@@ -3,10 +3,12 @@
 import argparse
 import asyncio
 import json
+import os
 import re
 import resource
 import sys
 import time
+from pathlib import Path
 
 from control_plane import Api, control_plane, operator, path_of, training_job
 from figures import cpu_seconds, median_and_range, memory_mib, positive
@@ -51,6 +53,12 @@ def add_jobs(api: Api, first: int, count: int) -> float:
     return api.seconds_to_pods(jobs, SMALL * count)
 
 
+def busy_seconds() -> float:
+    """The CPU time of the whole machine."""
+    user, nice, system = map(int, Path("/proc/stat").read_text().split()[1:4])
+    return (user + nice + system) / os.sysconf("SC_CLK_TCK")
+
+
 def writes_at_rest(api: Api) -> int:
     """In 15 s, once each job has said that no scheduler looks at its pods, which takes it 20 s."""
 
@@ -77,7 +85,7 @@ async def measure(api: Api, pid: int, options: argparse.Namespace) -> dict[str, 
             print(f"{jobs} jobs: {memory_mib(pid):.0f} MiB", file=sys.stderr)
         rows[f"At {pods:,} pods: writes in 15 s of rest"] = str(await asyncio.to_thread(writes_at_rest, api))
         rows[f"At {pods:,} pods: memory (peak), MiB"] = f"{memory_mib(pid):.0f} ({memory_mib(pid, 'VmHWM'):.0f})"
-        restarts = []
+        restarts, began, all_began = [], cpu_seconds(pid), busy_seconds()
         for _ in range(options.runs):
             attempt, crashed = supervisors[0].report["attempt"], time.perf_counter()
             supervisors[-1].crash()
@@ -86,6 +94,8 @@ async def measure(api: Api, pid: int, options: argparse.Namespace) -> dict[str, 
             # Or the next restart would be a quick repeat, which waits on purpose.
             api.call("PATCH", f"{path_of('TrainingJob')}/large/status", {"status": {"failures": None}})
         rows[f"At {pods:,} pods: from a fault until all have the next order, s"] = median_and_range(restarts, ".2f")
+        ours, everyones = (cpu_seconds(pid) - began) / options.runs, (busy_seconds() - all_began) / options.runs
+        rows[f"At {pods:,} pods: CPU for it and 3 s more, the operator's (all), s"] = f"{ours:.2f} ({everyones:.2f})"
         times, began = [], cpu_seconds(pid)
         for _ in range(options.runs):
             times.append(1000 / TIMED * await asyncio.to_thread(add_jobs, api, jobs, TIMED))

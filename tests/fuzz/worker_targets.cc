@@ -1,7 +1,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <fstream>
+#include <nlohmann/json.hpp>
 
 #include "common/text.h"
 #include "tests/fuzz/targets.h"

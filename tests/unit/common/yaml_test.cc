@@ -30,6 +30,10 @@ TEST(Yaml, FilesSavedOnWindowsReadLikeCleanOnes) {
             R"({"a":1})");
 }
 
+TEST(Yaml, ACarriageReturnByItselfEndsALine) {
+  EXPECT_EQ(parseYaml("# note\ra: 1\rb: [2]\r"), parseYaml("a: 1\nb: [2]\n"));
+}
+
 TEST(Yaml, OwnKeysWinOverMergedOnes) {
   EXPECT_EQ(asJson("- &base {a: 1, b: 2}\n- {b: 3, <<: *base}"), R"([{"a":1,"b":2},{"a":1,"b":3}])");
 }
