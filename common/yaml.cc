@@ -1,5 +1,6 @@
 #include "common/yaml.h"
 
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
@@ -9,6 +10,7 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <set>
+#include <sstream>
 #include <stdexcept>
 #include <utility>
 
@@ -71,6 +73,46 @@ std::runtime_error tooDeep(const YAML::Mark& mark) {
   return errorAt(mark, "nested deeper than " + std::to_string(kMaxDepth) + " levels");
 }
 
+std::runtime_error tooMany(const YAML::Mark& mark) {
+  return errorAt(mark, "more than " + std::to_string(kMaxValues) + " values once aliases are expanded");
+}
+
+// A first pass, which refuses what would make yaml-cpp fill the memory with nodes.
+class Scout : public YAML::EventHandler {
+ public:
+  static void check(const std::string& text) {
+    std::istringstream stream(text);
+    YAML::Parser parser(stream);
+    for (Scout scout; parser.HandleNextDocument(scout);) continue;
+  }
+
+ private:
+  using Mark = YAML::Mark;
+  using Text = std::string;
+
+  // At a comma outside all brackets yaml-cpp finds one empty document after another, and never moves on.
+  void OnDocumentStart(const Mark& mark) override {
+    if (std::exchange(start_, mark.pos) == mark.pos) throw YAML::ParserException(mark, "a stray comma or bracket");
+  }
+  void OnNull(const Mark& mark, YAML::anchor_t) override { count(mark); }
+  void OnAlias(const Mark& mark, YAML::anchor_t) override { count(mark); }
+  void OnScalar(const Mark& mark, const Text&, YAML::anchor_t, const Text&) override { count(mark); }
+  void OnSequenceStart(const Mark& mark, const Text&, YAML::anchor_t, YAML::EmitterStyle::value) override {
+    count(mark);
+  }
+  void OnMapStart(const Mark& mark, const Text&, YAML::anchor_t, YAML::EmitterStyle::value) override { count(mark); }
+  void OnDocumentEnd() override {}
+  void OnSequenceEnd() override {}
+  void OnMapEnd() override {}
+
+  void count(const Mark& mark) {
+    if (++nodes_ > 2 * kMaxValues) throw tooMany(mark);  // each value may have a key
+  }
+
+  int start_ = -1;
+  int nodes_ = 0;
+};
+
 class Converter {
  public:
   YamlLines lines;
@@ -78,9 +120,7 @@ class Converter {
   json convert(const YAML::Node& node, int depth, const std::string& path) {
     if (!node.Mark().is_null()) lines.add(path, node.Mark().line + 1);
     if (depth > kMaxDepth) throw tooDeep(node.Mark());
-    if (++values_ > kMaxValues) {
-      throw errorAt(node.Mark(), "more than " + std::to_string(kMaxValues) + " values once aliases are expanded");
-    }
+    if (++values_ > kMaxValues) throw tooMany(node.Mark());
     if (node.IsMap()) return convertMap(node, depth, path);
     if (node.IsSequence()) {
       json list = json::array();
@@ -196,8 +236,10 @@ std::vector<json> parseYaml(const std::string& text) {
 std::vector<json> parseYaml(const std::string& text, std::vector<YamlLines>& lines) {
   std::vector<json> documents;
   try {
+    const std::string plain = withLineFeeds(fromUtf16IfMarked(text));
+    Scout::check(plain);
     Converter converter;
-    for (const auto& node : YAML::LoadAll(withLineFeeds(fromUtf16IfMarked(text)))) {
+    for (const auto& node : YAML::LoadAll(plain)) {
       if (node.IsNull()) continue;
       documents.push_back(converter.convert(node, 0, ""));
       lines.push_back(std::exchange(converter.lines, {}));

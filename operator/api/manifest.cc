@@ -64,6 +64,7 @@ std::string meantKind(const json& document) {
 }
 
 Manifest readManifest(json document) {
+  if (!document.is_object()) return {.problems = {{"kind", "is required, but the document has no fields"}}};
   std::string kind = meantKind(document);
   if (kind.empty()) kind = kKind;
   Problems refused = admit(document, kind);

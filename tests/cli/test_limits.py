@@ -53,6 +53,7 @@ def test_the_most_passes_and_one_more_is_refused(limit):
 
 FAR_PAST = {
     "200000 values": "a0: &a0 [a, a]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)),
+    "more than 200000": "- a\n" * 2_000_000,
     "32 MiB of text": f"a: &a {'a' * (1 << 20)}\nb: [{'*a, ' * 100_000}]\n",
     "8 MiB": "a: " + "a" * (64 << 20),
     "nested": "[" * 1_000_000,

@@ -46,13 +46,15 @@ TEST(Yaml, BadInputIsRefusedWithItsLine) {
     for (int copy = 0; copy < 8; ++copy) bomb += last;
     bomb += "]\n";
   }
-  for (const auto& example :
-       std::vector<std::pair<std::string, std::string>>{{"a: 1\na: 2", "line 2: the key \"a\" appears twice"},
-                                                        {"a: 1\nb: c: d", "line 2"},
-                                                        {"a:\n\tb: 1\n\tc: 2", "indented with spaces"},
-                                                        {"a: caf\xE9", "save the file as UTF-8"},
-                                                        {"&a [*a]", "nested deeper than 64"},
-                                                        {bomb, "more than 200000 values"}}) {
+  for (const auto& example : std::vector<std::pair<std::string, std::string>>{
+           {"a: 1\na: 2", "line 2: the key \"a\" appears twice"},
+           {"a: 1\nb: c: d", "line 2"},
+           {"a:\n\tb: 1\n\tc: 2", "indented with spaces"},
+           {"a: caf\xE9", "save the file as UTF-8"},
+           {"{\"a\": 1\n},\n", "line 2: not valid YAML or JSON (a stray comma"},
+           {",", "a stray comma"},
+           {"&a [*a]", "nested deeper than 64"},
+           {bomb, "more than 200000 values"}}) {
     EXPECT_THAT([&] { parseYaml(example.first); }, ThrowsMessage<std::runtime_error>(HasSubstr(example.second)));
   }
 }

@@ -73,6 +73,8 @@ TEST(Manifest, EachProblemNamesItsFieldAndTheWayOut) {
   }
 }
 
+TEST(Manifest, ADocumentWithoutFieldsIsAProblem) { EXPECT_EQ(readManifest("text").problems.size(), 1); }
+
 TEST(Manifest, AnUnknownInstanceTypeIsAcceptedWithResources) {
   EXPECT_TRUE(manifestWith("instanceType: p9.48xlarge, resources: {limits: {nvidia.com/gpu: 8}}").job);
 }
